@@ -1,0 +1,259 @@
+//! Routes calls, replies and events over the browser's pipe.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use chromiumoxide::Command;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
+use tokio::sync::{mpsc, oneshot};
+
+use super::wire::{self, Event, Message};
+use super::{BrowserError, Result};
+
+/// Hears a session's events. It is called in the order of arrival, so by the time a reply is
+/// read, every event sent before it has been heard.
+pub trait Listener: Send + Sync {
+    fn hear(&self, session: &Session, event: Event);
+    fn ended(&self, cause: &BrowserError);
+}
+
+/// The browser's own session, or one attached to a tab.
+#[derive(Clone)]
+pub struct Session {
+    connection: Arc<Connection>,
+    id: Option<String>,
+}
+
+struct Connection {
+    outgoing: mpsc::UnboundedSender<Vec<u8>>,
+    routes: Mutex<Routes>,
+}
+
+#[derive(Default)]
+struct Routes {
+    last_id: u64,
+    pending: HashMap<u64, PendingCall>,
+    listeners: HashMap<String, Arc<dyn Listener>>,
+    /// Why the browser (`None`) or a session can take no more calls.
+    ended: HashMap<Option<String>, BrowserError>,
+}
+
+struct PendingCall {
+    session: Option<String>,
+    method: String,
+    reply: oneshot::Sender<Result<Box<RawValue>>>,
+}
+
+impl Session {
+    /// Starts talking to a browser, and returns its own session.
+    pub fn connect(
+        input: impl AsyncRead + Send + Unpin + 'static,
+        mut output: impl AsyncWrite + Send + Unpin + 'static,
+    ) -> Session {
+        let (outgoing, mut queue) = mpsc::unbounded_channel::<Vec<u8>>();
+        tokio::spawn(async move {
+            while let Some(message) = queue.recv().await
+                && output.write_all(&message).await.is_ok()
+            {}
+        });
+        let session = Session {
+            connection: Arc::new(Connection { outgoing, routes: Mutex::default() }),
+            id: None,
+        };
+        let browser = session.clone();
+        tokio::spawn(async move {
+            let mut messages = BufReader::with_capacity(1 << 16, input).split(0);
+            while let Ok(Some(message)) = messages.next_segment().await {
+                browser.route(&wire::without_lone_surrogates(&String::from_utf8_lossy(&message)));
+            }
+            browser.end(BrowserError::Unavailable("the browser has died".to_owned()));
+        });
+        session
+    }
+
+    /// The session with this id on the same connection.
+    pub fn attached(&self, id: String, listener: Arc<dyn Listener>) -> Session {
+        self.routes().listeners.insert(id.clone(), listener);
+        self.with_id(Some(&id))
+    }
+
+    fn with_id(&self, id: Option<&str>) -> Session {
+        Session { connection: self.connection.clone(), id: id.map(str::to_owned) }
+    }
+
+    /// Sends at once, so that calls made together travel together. Awaiting is optional.
+    pub fn call<T: DeserializeOwned, C: Command>(
+        &self,
+        command: C,
+    ) -> impl Future<Output = Result<T>> + Send + use<T, C> {
+        let method = command.identifier().into_owned();
+        let reply = self.dispatch(
+            &method,
+            serde_json::value::to_raw_value(&command).expect("commands are plain data"),
+        );
+        async move {
+            let result = reply.await.unwrap_or_else(|_| {
+                Err(BrowserError::Unavailable("the browser has stopped".to_owned()))
+            })?;
+            serde_json::from_str(result.get()).map_err(|error| BrowserError::Protocol {
+                method,
+                message: format!("unexpected reply: {error}"),
+            })
+        }
+    }
+
+    /// A call whose reply holds nothing of use.
+    pub fn send<C: Command>(
+        &self,
+        command: C,
+    ) -> impl Future<Output = Result<IgnoredAny>> + Send + use<C> {
+        self.call(command)
+    }
+
+    /// A call that nobody waits for.
+    pub fn post(&self, command: impl Command) {
+        drop(self.send(command));
+    }
+
+    fn dispatch(
+        &self,
+        method: &str,
+        params: Box<RawValue>,
+    ) -> oneshot::Receiver<Result<Box<RawValue>>> {
+        #[derive(Serialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Call<'a> {
+            id: u64,
+            method: &'a str,
+            params: Box<RawValue>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            session_id: &'a Option<String>,
+        }
+        let (reply, receiver) = oneshot::channel();
+        let mut routes = self.routes();
+        if let Some(cause) = routes.cause_of_end(&self.id) {
+            let _ = reply.send(Err(cause));
+            return receiver;
+        }
+        routes.last_id += 1;
+        let id = routes.last_id;
+        routes
+            .pending
+            .insert(id, PendingCall { session: self.id.clone(), method: method.to_owned(), reply });
+        let mut message = serde_json::to_vec(&Call { id, method, params, session_id: &self.id })
+            .expect("a call is plain data");
+        message.push(0);
+        // If the pipe has closed, the reader is about to fail this call.
+        let _ = self.connection.outgoing.send(message);
+        receiver
+    }
+
+    fn route(&self, json: &str) {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Detached {
+            session_id: String,
+        }
+        let Ok(message) = serde_json::from_str::<Message>(json) else { return };
+        if let Some(id) = message.id {
+            let Some(PendingCall { method, reply, .. }) = self.routes().pending.remove(&id) else {
+                return;
+            };
+            let refusal = || BrowserError::Protocol {
+                method,
+                message: message.error.map(|error| error.message).unwrap_or_default(),
+            };
+            let _ = reply.send(message.result.ok_or_else(refusal));
+            return;
+        }
+        let event = Event {
+            method: message.method.unwrap_or_default(),
+            params: message.params.map_or("{}", RawValue::get),
+        };
+        let broken = |cause: &str| BrowserError::PageBroken(cause.to_owned());
+        match (event.method, message.session_id) {
+            ("Inspector.targetCrashed", id @ Some(_)) => {
+                self.with_id(id).end(broken("the tab crashed"))
+            }
+            ("Target.detachedFromTarget", _) => {
+                if let Some(Detached { session_id }) = event.read() {
+                    self.with_id(Some(&session_id)).end(broken("the tab was closed"));
+                }
+            }
+            (_, Some(id)) => {
+                let listener = self.routes().listeners.get(id).cloned();
+                listener.inspect(|listener| listener.hear(&self.with_id(Some(id)), event));
+            }
+            _ => {}
+        }
+    }
+
+    /// Fails this session's calls, now and later. The browser's session takes all others with it.
+    pub fn end(&self, cause: BrowserError) {
+        let mut routes = self.routes();
+        let is_affected = |id: Option<&String>| self.id.is_none() || self.id.as_ref() == id;
+        let listeners: Vec<_> =
+            routes.listeners.extract_if(|id, _| is_affected(Some(id))).collect();
+        if self.id.is_none() || !listeners.is_empty() {
+            routes.ended.entry(self.id.clone()).or_insert_with(|| cause.clone());
+        }
+        listeners.iter().for_each(|(_, listener)| listener.ended(&cause));
+        for (_, call) in routes.pending.extract_if(|_, call| is_affected(call.session.as_ref())) {
+            let _ = call.reply.send(Err(cause.clone()));
+        }
+    }
+
+    /// Drops all that is kept for a session that will not be used again.
+    pub fn forget(&self) {
+        self.end(BrowserError::PageBroken("the tab was closed".to_owned()));
+        self.routes().ended.remove(&self.id);
+    }
+
+    pub fn cause_of_end(&self) -> Option<BrowserError> {
+        self.routes().cause_of_end(&self.id)
+    }
+
+    fn routes(&self) -> MutexGuard<'_, Routes> {
+        self.connection.routes.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    }
+}
+
+impl Routes {
+    fn cause_of_end(&self, session: &Option<String>) -> Option<BrowserError> {
+        self.ended.get(session).or(self.ended.get(&None)).cloned()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use chromiumoxide::cdp::browser_protocol::browser::GetVersionParams;
+
+    use super::*;
+
+    #[derive(Debug, Deserialize)]
+    struct Version {
+        product: String,
+    }
+
+    #[tokio::test]
+    async fn unknown_events_fields_and_lone_surrogates_do_not_stop_the_connection() {
+        let (input, mut chrome) = tokio::io::duplex(1024);
+        let browser = Session::connect(input, tokio::io::sink());
+        let answered = browser.call::<Version, _>(GetVersionParams {});
+        let unanswered = browser.call::<Version, _>(GetVersionParams {});
+        let messages = [
+            r#"{"method":"Future.thing","params":{"kind":"new"},"sessionId":"nobody"}"#,
+            r#"{"method":"Target.detachedFromTarget","params":{"sessionId":7}}"#,
+            "not JSON",
+            r#"{"id":1,"extra":[],"result":{"mode":"new","product":"\ud83d \ud83d\ude00 \\ud83d"}}"#,
+        ];
+        chrome.write_all((messages.join("\0") + "\0").as_bytes()).await.unwrap();
+        assert_eq!(answered.await.unwrap().product, "\u{fffd} 😀 \\ud83d");
+
+        drop(chrome);
+        assert_eq!(unanswered.await.unwrap_err().to_string(), "the browser has died");
+    }
+}

@@ -1,0 +1,224 @@
+//! Collects which JavaScript ran and which CSS rules were used.
+
+mod counts;
+
+use std::collections::{BTreeMap, HashMap};
+
+use chromiumoxide::cdp::browser_protocol::css::{
+    self, StartRuleUsageTrackingParams, TakeCoverageDeltaParams,
+};
+use chromiumoxide::cdp::browser_protocol::dom;
+use chromiumoxide::cdp::js_protocol::debugger::{
+    self, GetScriptSourceParams, SetSkipAllPausesParams,
+};
+use chromiumoxide::cdp::js_protocol::profiler::{
+    self, StartPreciseCoverageParams, TakePreciseCoverageParams,
+};
+use futures_util::FutureExt;
+use futures_util::future::{BoxFuture, Shared};
+use serde::Deserialize;
+
+pub use counts::{Block, ScriptCounts};
+use counts::{Function, Lines};
+
+use super::connection::Session;
+use super::wire::Event;
+use super::{Deadline, Page, Result};
+
+/// A script or sheet, the same however often it is loaded: its URL, and where it starts there.
+type Place = (String, (u64, u64));
+
+#[derive(Default)]
+pub struct Collected {
+    /// Keyed by place and content hash.
+    pub scripts: BTreeMap<(Place, String), ScriptCounts>,
+    pub sheets: BTreeMap<Place, SheetUsage>,
+}
+
+#[derive(Default)]
+pub struct SheetUsage {
+    pub length: usize,
+    /// From the start of each used rule to its end.
+    pub used: BTreeMap<usize, usize>,
+}
+
+type PendingLines = Shared<BoxFuture<'static, Option<std::sync::Arc<Lines>>>>;
+
+/// The scripts and sheets that the page has loaded, by Chrome's ids.
+#[derive(Default)]
+pub struct Sources {
+    scripts: HashMap<String, (Place, String)>,
+    lines: HashMap<String, PendingLines>,
+    sheets: HashMap<String, (Place, usize)>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ScriptParsed {
+    script_id: String,
+    url: String,
+    hash: String,
+    start_line: u64,
+    start_column: u64,
+    script_language: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct SheetAdded {
+    header: SheetHeader,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct SheetHeader {
+    style_sheet_id: String,
+    #[serde(rename = "sourceURL")]
+    source_url: String,
+    start_line: f64,
+    start_column: f64,
+    length: f64,
+}
+
+impl Sources {
+    pub(super) fn hear(&mut self, session: &Session, event: Event) -> Option<()> {
+        let is_reported = |url: &str| {
+            !url.is_empty() && !url.starts_with("data:") && !url.starts_with("chrome-error:")
+        };
+        match event.method {
+            "Debugger.scriptParsed" => {
+                let script: ScriptParsed = event.read()?;
+                // Ids start again in each new process, so an old meaning must not stay.
+                self.scripts.remove(&script.script_id);
+                if is_reported(&script.url)
+                    && script.script_language.as_deref() != Some("WebAssembly")
+                {
+                    self.lines
+                        .entry(script.hash.clone())
+                        .or_insert_with(|| fetch_lines(session, &script.script_id));
+                    self.scripts.insert(
+                        script.script_id,
+                        ((script.url, (script.start_line, script.start_column)), script.hash),
+                    );
+                }
+            }
+            "CSS.styleSheetAdded" => {
+                let sheet = event.read::<SheetAdded>()?.header;
+                if is_reported(&sheet.source_url) {
+                    let place =
+                        (sheet.source_url, (sheet.start_line as u64, sheet.start_column as u64));
+                    self.sheets.insert(sheet.style_sheet_id, (place, sheet.length as usize));
+                }
+            }
+            _ => {}
+        }
+        Some(())
+    }
+}
+
+/// Asks for the source at once: it may be gone when the page has moved on.
+fn fetch_lines(session: &Session, script_id: &str) -> PendingLines {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Source {
+        script_source: String,
+    }
+    let source = session.call::<Source, _>(GetScriptSourceParams::new(script_id.to_owned()));
+    source.map(|source| Some(Lines::of(&source.ok()?.script_source).into())).boxed().shared()
+}
+
+#[derive(Deserialize)]
+struct ScriptsTaken {
+    result: Vec<ScriptTaken>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ScriptTaken {
+    script_id: String,
+    functions: Vec<Function>,
+}
+
+#[derive(Deserialize)]
+struct RulesTaken {
+    coverage: Vec<RuleTaken>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct RuleTaken {
+    style_sheet_id: String,
+    start_offset: f64,
+    end_offset: f64,
+    used: bool,
+}
+
+impl Page {
+    pub(super) async fn start_coverage(&mut self) -> Result<()> {
+        let session = &self.session;
+        tokio::try_join!(
+            session.send(profiler::EnableParams {}),
+            session.send(StartPreciseCoverageParams {
+                call_count: Some(true),
+                detailed: Some(true),
+                allow_triggered_updates: None
+            }),
+            session.send(debugger::EnableParams::default()),
+            session.send(SetSkipAllPausesParams::new(true)),
+            session.send(dom::EnableParams::default()),
+            session.send(css::EnableParams {}),
+            session.send(StartRuleUsageTrackingParams {}),
+        )?;
+        self.coverage = Some(Collected::default());
+        Ok(())
+    }
+
+    /// Adds what ran since the last call. Counts not taken before a navigation may be lost.
+    pub async fn gather_coverage(&mut self, deadline: Deadline) -> Result<()> {
+        if self.coverage.is_none() || self.document() == 0 {
+            return Ok(());
+        }
+        let scripts = self.session.call::<ScriptsTaken, _>(TakePreciseCoverageParams {});
+        let rules = self.session.call::<RulesTaken, _>(TakeCoverageDeltaParams {});
+        let (scripts, rules) =
+            self.answer(deadline, futures_util::future::try_join(scripts, rules)).await?;
+
+        let mut sourced = Vec::new();
+        for taken in scripts.result {
+            let known = {
+                let sources = &self.activity.borrow().sources;
+                sources
+                    .scripts
+                    .get(&taken.script_id)
+                    .map(|key| (key.clone(), sources.lines[&key.1].clone()))
+            };
+            if let Some((key, lines)) = known {
+                sourced.push((
+                    key,
+                    deadline.with_grace().limit(lines).await.flatten().unwrap_or_default(),
+                    taken.functions,
+                ));
+            }
+        }
+        let collected = self.coverage.get_or_insert_default();
+        for (key, lines, functions) in sourced {
+            collected.scripts.entry(key).or_insert_with(|| ScriptCounts::new(lines)).add(functions);
+        }
+        let sheets = &self.activity.borrow().sources.sheets;
+        for (place, length) in sheets.values() {
+            collected.sheets.entry(place.clone()).or_default().length = *length;
+        }
+        for rule in rules.coverage.iter().filter(|rule| rule.used) {
+            if let Some(usage) = sheets
+                .get(&rule.style_sheet_id)
+                .and_then(|(place, _)| collected.sheets.get_mut(place))
+            {
+                usage.used.insert(rule.start_offset as usize, rule.end_offset as usize);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn take_coverage(&mut self) -> Collected {
+        self.coverage.take().unwrap_or_default()
+    }
+}

@@ -1,0 +1,35 @@
+//! The ways in which work in a page ends badly.
+
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum BrowserError {
+    /// The page was asked, and the answer is no.
+    #[error("{0}")]
+    No(String),
+    #[error("cannot load {url}: {cause}")]
+    Network { url: String, cause: String },
+    /// The request makes no sense, whatever the page holds.
+    #[error("{0}")]
+    Misuse(String),
+    /// The page cannot answer: it has crashed, closed or hung.
+    #[error("{0}")]
+    PageBroken(String),
+    /// There is no browser, or it has died.
+    #[error("{0}")]
+    Unavailable(String),
+    #[error("the browser refused {method}: {message}")]
+    Protocol { method: String, message: String },
+}
+
+impl BrowserError {
+    /// Whether the document went away under a call.
+    pub(super) fn is_context_lost(&self) -> bool {
+        const SIGNS: [&str; 5] = [
+            "Cannot find context",
+            "Execution context was destroyed",
+            "Inspected target navigated or closed",
+            "Could not find object with given id",
+            "Not attached to an active page",
+        ];
+        matches!(self, BrowserError::Protocol { message, .. } if SIGNS.iter().any(|sign| message.contains(sign)))
+    }
+}

@@ -1,0 +1,148 @@
+//! Runs a script's JavaScript in the page, and puts the page's values into words.
+
+use std::fmt;
+
+use chromiumoxide::cdp::js_protocol::runtime::{
+    CallFunctionOnParams, EvaluateParams, RemoteObjectId,
+};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{BrowserError, Deadline, Page, Result};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Evaluated {
+    result: RemoteObject,
+    exception_details: Option<ExceptionDetails>,
+}
+
+impl Evaluated {
+    pub fn into_result(self) -> Result<RemoteObject> {
+        self.exception_details.map_or(Ok(self.result), |thrown| {
+            Err(BrowserError::No(format!("the page threw {thrown}")))
+        })
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RemoteObject {
+    r#type: String,
+    subtype: Option<String>,
+    pub value: Option<Value>,
+    pub object_id: Option<RemoteObjectId>,
+    description: Option<String>,
+    preview: Option<Preview>,
+}
+
+#[derive(Deserialize)]
+struct Preview {
+    overflow: bool,
+    properties: Vec<Property>,
+}
+
+#[derive(Deserialize)]
+struct Property {
+    name: String,
+    value: Option<String>,
+}
+
+impl RemoteObject {
+    /// What a console shows, with properties as JSON so that sensitive ones are recognised.
+    pub fn preview(&self) -> String {
+        match (&self.value, &self.preview) {
+            (Some(Value::String(text)), _) => text.clone(),
+            (_, Some(preview)) if matches!(self.subtype.as_deref(), None | Some("array")) => {
+                // Chrome cuts long values in the middle, which could leave half a secret.
+                let property = |Property { name, value }: &Property| {
+                    let value =
+                        value.as_deref().filter(|value| !value.contains('…')).unwrap_or("…");
+                    format!("{}: {}", Value::from(name.as_str()), Value::from(value))
+                };
+                let properties = preview
+                    .properties
+                    .iter()
+                    .map(property)
+                    .chain(preview.overflow.then(|| "…".to_owned()));
+                format!("{{{}}}", properties.collect::<Vec<_>>().join(", "))
+            }
+            (value, _) => (self.description.clone())
+                .or(value.as_ref().map(Value::to_string))
+                .unwrap_or_else(|| self.subtype.as_ref().unwrap_or(&self.r#type).clone()),
+        }
+    }
+
+    /// A string as it is, and another primitive as JSON.
+    fn printed(&self) -> String {
+        match self.preview().as_str() {
+            "undefined" | "NaN" | "Infinity" | "-Infinity" if self.r#type != "string" => {
+                "null".to_owned()
+            }
+            text => text.to_owned(),
+        }
+    }
+}
+
+#[derive(Deserialize)]
+pub struct ExceptionDetails {
+    text: String,
+    exception: Option<RemoteObject>,
+}
+
+impl fmt::Display for ExceptionDetails {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(
+            &self.exception.as_ref().map_or_else(|| self.text.clone(), RemoteObject::preview),
+        )
+    }
+}
+
+impl Page {
+    /// Evaluates once, awaits the result, and follows a navigation that this starts.
+    pub async fn evaluate(&self, code: &str, deadline: Deadline) -> Result<String> {
+        let printed = match deadline.limit(self.evaluate_and_print(code)).await {
+            Some(Err(error)) if error.is_context_lost() => Err(BrowserError::No(
+                "the page navigated away before the result was there".to_owned(),
+            )),
+            Some(printed) => printed,
+            None => {
+                self.check_responsive().await?;
+                Err(BrowserError::No(format!(
+                    "timed out after {deadline}: the result is still pending"
+                )))
+            }
+        }?;
+        self.take_turn(deadline).await?;
+        self.follow_navigation(deadline).await?;
+        Ok(printed)
+    }
+
+    async fn evaluate_and_print(&self, code: &str) -> Result<String> {
+        // As in the DevTools console, `await` works at the top level and `let` may be repeated.
+        let evaluate = EvaluateParams {
+            repl_mode: Some(true),
+            await_promise: Some(true),
+            user_gesture: Some(true),
+            ..EvaluateParams::new(code)
+        };
+        let result = self.session.call::<Evaluated, _>(evaluate).await?.into_result()?;
+        let Some(object) = result.object_id.clone().filter(|_| result.r#type != "symbol") else {
+            return Ok(result.printed());
+        };
+        let print = CallFunctionOnParams {
+            object_id: Some(object),
+            await_promise: Some(true),
+            ..CallFunctionOnParams::new(include_str!("page/print.js"))
+        };
+        match self.session.call::<Evaluated, _>(print).await {
+            // The code has run to its end, and only the printing came too late.
+            Err(error)
+                if error.is_context_lost() && result.subtype.as_deref() != Some("promise") =>
+            {
+                Ok(result.preview())
+            }
+            printed => Ok(printed?.into_result()?.printed()),
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! Owns the run's browser: starts it when a page is first needed, and again if it has died.
+
+use std::path::PathBuf;
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use tokio::sync::Mutex;
+
+use super::connection::Session;
+use super::launch::Browser;
+use super::{BrowserError, Deadline, Page, Result};
+
+const OPEN_TIMEOUT: Duration = Duration::from_secs(60);
+
+pub struct BrowserOptions {
+    pub program: Option<PathBuf>,
+    pub arguments: Vec<String>,
+    pub coverage: bool,
+    /// Where profiles are made.
+    pub scratch: PathBuf,
+}
+
+pub struct BrowserPool {
+    options: BrowserOptions,
+    /// A failed launch is kept, so that the remaining scripts do not each try again.
+    current: Mutex<Option<Result<Browser>>>,
+    product: OnceLock<String>,
+}
+
+impl BrowserPool {
+    pub fn new(options: BrowserOptions) -> BrowserPool {
+        BrowserPool { options, current: Mutex::default(), product: OnceLock::new() }
+    }
+
+    /// The browser's name and version, once it has started.
+    pub fn product(&self) -> Option<&str> {
+        self.product.get().map(String::as_str)
+    }
+
+    pub async fn open_page(&self) -> Result<Page> {
+        let browser = self.session().await?;
+        let opened = Deadline::after(OPEN_TIMEOUT)
+            .limit(Page::open(browser.clone(), self.options.coverage))
+            .await;
+        opened.unwrap_or_else(|| {
+            let frozen = BrowserError::Unavailable(format!(
+                "the browser did not open a tab within {OPEN_TIMEOUT:?}"
+            ));
+            browser.end(frozen.clone());
+            Err(frozen)
+        })
+    }
+
+    async fn session(&self) -> Result<Session> {
+        let mut current = self.current.lock().await;
+        current.take_if(|launched| {
+            launched.as_ref().is_ok_and(|browser| browser.session.cause_of_end().is_some())
+        });
+        let launched = match &mut *current {
+            Some(launched) => launched,
+            absent => absent.insert(Browser::launch(&self.options).await),
+        };
+        let browser = launched.as_ref().map_err(Clone::clone)?;
+        self.product.get_or_init(|| browser.product.clone());
+        Ok(browser.session.clone())
+    }
+
+    pub async fn close(&self) {
+        if let Some(Ok(browser)) = self.current.lock().await.take() {
+            browser.close().await;
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! The `cdptest` command.
+
+mod progress;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+
+use crate::console;
+use crate::record::Exit;
+use crate::report::{ReportError, redraw, text};
+use crate::settings::{self, Layer, Settings};
+use crate::suite::{Refusal, Suite, discover};
+
+const DEFAULT_REPORT_DIR: &str = "target/cdptest";
+
+/// Runs the command line of this process.
+pub fn main() -> ExitCode {
+    let matches =
+        match command().try_get_matches_from(settings::translate_flags(std::env::args_os())) {
+            Ok(matches) => matches,
+            Err(error) => return console::show_usage(&error).into(),
+        };
+    let outcome = match matches.subcommand() {
+        Some(("run", matches)) => run(matches),
+        Some(("check", matches)) => check(matches),
+        Some(("report", matches)) => report(matches),
+        other => help(other.map(|(_, matches)| matches)),
+    };
+    outcome.unwrap_or_else(console::refuse).into()
+}
+
+fn command() -> Command {
+    let paths = Arg::new("paths")
+        .value_name("PATH")
+        .num_args(0..)
+        .action(ArgAction::Append)
+        .value_parser(value_parser!(PathBuf))
+        .help("Scripts, or folders of .txtar, .cdpscript and .txt files [default: the root]");
+    let arguments = Arg::new("arguments")
+        .value_name("ARG")
+        .num_args(0..)
+        .last(true)
+        .help("Given to the scripts as $ARG1, $ARG2, ...");
+    let with_scripts = |name, about: &'static str| {
+        Command::new(name).about(about).args([&paths, &arguments]).args(settings::flags()).after_help(
+            "Each option also works as a variable (CDPTEST_REPORT_DIR) and as a key in cdptest.toml (report-dir).",
+        )
+    };
+    Command::new("cdptest")
+        .version(env!("CARGO_PKG_VERSION"))
+        .about("Runs browser test scripts in Chrome, and writes a report")
+        .subcommand_required(true)
+        .disable_help_subcommand(true)
+        .subcommand(with_scripts("run", "Run scripts"))
+        .subcommand(with_scripts("check", "Check scripts for mistakes, without running them"))
+        .subcommand(
+            Command::new("report")
+                .about("Draw a report's pages again from its stored records")
+                .arg(
+                    Arg::new("folder")
+                        .value_name("DIR")
+                        .default_value(DEFAULT_REPORT_DIR)
+                        .value_parser(value_parser!(PathBuf)),
+                ),
+        )
+        .subcommand(
+            Command::new("help")
+                .about("Explain one of these commands, a script command or a [condition]")
+                .arg(Arg::new("topic").value_name("COMMAND"))
+                .arg(
+                    Arg::new("markdown")
+                        .long("markdown")
+                        .action(ArgAction::SetTrue)
+                        .help("Print the whole script reference as Markdown"),
+                ),
+        )
+}
+
+fn load(matches: &ArgMatches) -> Result<Suite, Refusal> {
+    let settings =
+        Settings::resolve(Layer::from_flags(matches), Layer::default(), DEFAULT_REPORT_DIR.into())?;
+    let paths: Vec<PathBuf> = matches.get_many("paths").into_iter().flatten().cloned().collect();
+    let arguments: Vec<String> =
+        matches.get_many("arguments").into_iter().flatten().cloned().collect();
+    Ok(Suite::load(discover(&paths, &settings)?, settings, &arguments))
+}
+
+fn run(matches: &ArgMatches) -> Result<Exit, Refusal> {
+    let suite = load(matches)?;
+    let mut progress = progress::Progress::new(suite.names().len(), suite.settings().verbose);
+    let conclusion = suite.run("", |record, folder| progress.ended(&record, folder));
+    drop(progress);
+    Ok(console::conclude(&conclusion?))
+}
+
+fn check(matches: &ArgMatches) -> Result<Exit, Refusal> {
+    let suite = load(matches)?;
+    let mut invalid = 0;
+    for record in suite.rejections() {
+        console::print(&format!("{}\n", text::failures(&record)));
+        invalid += 1;
+    }
+    console::print(&format!("{} checked: {invalid} invalid\n", text::scripts(suite.names().len())));
+    Ok(if invalid == 0 { Exit::Success } else { Exit::Usage })
+}
+
+fn report(matches: &ArgMatches) -> Result<Exit, Refusal> {
+    let folder: PathBuf = matches.get_one("folder").cloned().unwrap_or_default();
+    let index = redraw(&folder).map_err(|error| match error {
+        ReportError::Read { .. } => {
+            format!("{error}. Name a folder that `cdptest run` has written").into()
+        }
+        _ => Refusal::from(&error),
+    })?;
+    console::print(&format!("report: {}\n", console::shown(&index)));
+    Ok(Exit::Success)
+}
+
+fn help(matches: Option<&ArgMatches>) -> Result<Exit, Refusal> {
+    let mut command = command();
+    command.build();
+    let text = match matches.and_then(|matches| matches.get_one::<String>("topic")) {
+        _ if matches.is_some_and(|matches| matches.get_flag("markdown")) => {
+            crate::command::reference_page()
+        }
+        None => format!(
+            "{}\nIn a script (`cdptest help COMMAND` says more):\n\n{}",
+            command.render_help().ansi(),
+            crate::command::overview()
+        ),
+        Some(topic) => match command.find_subcommand_mut(topic).filter(|_| topic != "help") {
+            Some(subcommand) => subcommand.render_long_help().ansi().to_string(),
+            None => crate::command::describe(topic)?,
+        },
+    };
+    console::print(&text);
+    Ok(Exit::Success)
+}

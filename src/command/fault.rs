@@ -1,0 +1,87 @@
+//! Why a command did not succeed.
+
+use crate::browser::BrowserError;
+use crate::record::Status;
+use crate::report::ReportError;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum FaultKind {
+    /// The command ran, and its answer is no.
+    No,
+    /// A no that says nothing of the script: nobody listens at the suite's base URL.
+    AppDown,
+    /// The answer is yes, where `!` asked for no.
+    UnexpectedSuccess,
+    /// There is no answer: an unset variable, a broken page, the script's deadline.
+    Failed,
+    /// The command was used wrongly.
+    Usage,
+    CouldNotTest,
+}
+
+impl FaultKind {
+    /// Only these satisfy `!` and `?`.
+    pub fn is_answer(self) -> bool {
+        matches!(self, FaultKind::No | FaultKind::AppDown)
+    }
+
+    pub fn status(self) -> Status {
+        match self {
+            FaultKind::No | FaultKind::UnexpectedSuccess | FaultKind::Failed => Status::Failed,
+            FaultKind::Usage => Status::Invalid,
+            FaultKind::AppDown | FaultKind::CouldNotTest => Status::Error,
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Fault {
+    pub kind: FaultKind,
+    pub message: String,
+    pub expected: Option<String>,
+    pub actual: Option<String>,
+}
+
+impl Fault {
+    pub fn new(kind: FaultKind, message: impl Into<String>) -> Fault {
+        Fault { kind, message: message.into(), expected: None, actual: None }
+    }
+
+    pub fn no(message: impl Into<String>) -> Fault {
+        Fault::new(FaultKind::No, message)
+    }
+
+    pub fn failed(message: impl Into<String>) -> Fault {
+        Fault::new(FaultKind::Failed, message)
+    }
+
+    pub fn usage(message: impl Into<String>) -> Fault {
+        Fault::new(FaultKind::Usage, message)
+    }
+
+    pub fn comparing(self, expected: impl Into<String>, actual: &[u8]) -> Fault {
+        Fault {
+            expected: Some(expected.into()),
+            actual: Some(String::from_utf8_lossy(actual).into_owned()),
+            ..self
+        }
+    }
+}
+
+impl From<BrowserError> for Fault {
+    fn from(error: BrowserError) -> Fault {
+        let kind = match error {
+            BrowserError::No(_) | BrowserError::Network { .. } => FaultKind::No,
+            BrowserError::Misuse(_) => FaultKind::Usage,
+            BrowserError::PageBroken(_) | BrowserError::Protocol { .. } => FaultKind::Failed,
+            BrowserError::Unavailable(_) => FaultKind::CouldNotTest,
+        };
+        Fault::new(kind, error.to_string())
+    }
+}
+
+impl From<&ReportError> for Fault {
+    fn from(error: &ReportError) -> Fault {
+        Fault::new(FaultKind::CouldNotTest, error.to_string())
+    }
+}

@@ -1,0 +1,126 @@
+//! The script commands. One table feeds checking, running, `help` and the reference page.
+
+mod act;
+mod check;
+mod condition;
+mod fault;
+mod files;
+mod flow;
+mod help;
+mod javascript;
+mod jobs;
+mod matching;
+mod navigate;
+mod pattern;
+mod pictures;
+mod printing;
+mod read;
+mod screenshot;
+mod signature;
+mod state;
+mod variables;
+
+use futures_util::future::BoxFuture;
+
+pub use check::{Instruction, Plan};
+pub use fault::{Fault, FaultKind};
+pub use help::{describe, overview, reference_page};
+pub use jobs::finish_jobs;
+pub use pictures::Pictures;
+pub use signature::Args;
+use signature::{Flag, Param};
+pub use state::{Ending, State, Surroundings};
+pub use variables::Variables;
+
+use crate::browser::Reading;
+
+pub type Result<T = ()> = std::result::Result<T, Fault>;
+
+pub struct Command {
+    name: &'static str,
+    aliases: &'static [&'static str],
+    flags: &'static [Flag],
+    params: &'static [Param],
+    /// Markdown. The first sentence stands alone in lists.
+    about: &'static str,
+    example: &'static str,
+    /// Whether the line may end in `&`.
+    background: bool,
+    pub run: Run,
+}
+
+#[derive(Clone, Copy)]
+pub enum Run {
+    /// Ends at once, and leaves the buffers alone unless it prints.
+    Now(fn(&mut State, &Args) -> Result),
+    /// May wait. Both buffers are emptied first.
+    Later(for<'a> fn(&'a mut State, &'a Args) -> BoxFuture<'a, Result>),
+    /// Changes nothing, so the engine repeats it until the checks after it hold.
+    Read(Reading),
+}
+
+impl Command {
+    const fn new(name: &'static str, params: &'static [Param], run: Run) -> Command {
+        Command {
+            name,
+            aliases: &[],
+            flags: &[],
+            params,
+            about: "",
+            example: "",
+            background: false,
+            run,
+        }
+    }
+
+    const fn aliases(self, aliases: &'static [&'static str]) -> Command {
+        Command { aliases, ..self }
+    }
+
+    const fn flags(self, flags: &'static [Flag]) -> Command {
+        Command { flags, ..self }
+    }
+
+    const fn background(self) -> Command {
+        Command { background: true, ..self }
+    }
+
+    const fn about(self, about: &'static str) -> Command {
+        Command { about, ..self }
+    }
+
+    const fn example(self, example: &'static str) -> Command {
+        Command { example, ..self }
+    }
+
+    fn names(&self) -> impl Iterator<Item = &'static str> {
+        [self.name].into_iter().chain(self.aliases.iter().copied())
+    }
+}
+
+const FAMILIES: [(&str, &[Command]); 10] = [
+    ("Navigate", navigate::COMMANDS),
+    ("Act", act::COMMANDS),
+    ("Read and wait", read::COMMANDS),
+    ("Check", matching::COMMANDS),
+    ("JavaScript", javascript::COMMANDS),
+    ("Screenshots", screenshot::COMMANDS),
+    ("Variables and output", printing::COMMANDS),
+    ("Flow", flow::COMMANDS),
+    ("Programs", jobs::COMMANDS),
+    ("Files", files::COMMANDS),
+];
+
+fn all() -> impl Iterator<Item = &'static Command> {
+    FAMILIES.into_iter().flat_map(|(_, commands)| commands)
+}
+
+/// The command of this name, or a hint at the one that was meant.
+fn find(name: &str) -> std::result::Result<&'static Command, String> {
+    all().find(|command| command.names().any(|known| known == name)).ok_or_else(|| {
+        match crate::script::nearest(name, all().flat_map(Command::names)) {
+            Some(meant) => format!("did you mean `{meant}`?"),
+            None => "`cdptest help` lists the commands".to_owned(),
+        }
+    })
+}

@@ -1,0 +1,149 @@
+//! Scripts write patterns in RE2's syntax. This bridges its differences from the regex crate's.
+
+use regex::bytes::{Regex, RegexBuilder};
+
+/// A pattern in which `^` and `$` match at each line.
+pub fn lines(pattern: &str) -> Result<Regex, String> {
+    compile(pattern, true)
+}
+
+/// A pattern in which `^` and `$` match at the ends of the text.
+pub fn whole(pattern: &str) -> Result<Regex, String> {
+    compile(pattern, false)
+}
+
+fn compile(pattern: &str, multi_line: bool) -> Result<Regex, String> {
+    RegexBuilder::new(&translate(pattern)).multi_line(multi_line).build().map_err(|error| {
+        let error = error.to_string();
+        format!("the pattern is not valid: {}", error.rsplit("error: ").next().unwrap_or_default())
+    })
+}
+
+fn translate(pattern: &str) -> String {
+    let mut translated = String::new();
+    let mut rest = pattern;
+    // Where the members of the open character class begin in `translated`.
+    let mut class: Option<usize> = None;
+    while let Some(c) = rest.chars().next() {
+        let up_to = |end: &str| rest.find(end).map_or(rest.len(), |at| at + end.len());
+        let (len, replacement) = match (c, class) {
+            ('\\', _) => match rest[1..].chars().next() {
+                Some('Q') => (
+                    up_to(r"\E"),
+                    Some(regex::escape(rest[2..up_to(r"\E").max(2)].trim_end_matches(r"\E"))),
+                ),
+                Some('p' | 'P' | 'x') if rest[2..].starts_with('{') => (up_to("}"), None),
+                Some(escaped) => (1 + escaped.len_utf8(), ascii_escape(escaped).map(str::to_owned)),
+                None => (1, None),
+            },
+            ('[', None) => {
+                let len = if rest.starts_with("[^") { 2 } else { 1 };
+                class = Some(translated.len() + len);
+                (len, None)
+            }
+            ('[', Some(_)) if rest.starts_with("[:") && rest.contains(":]") => (up_to(":]"), None),
+            (']', Some(start)) if start < translated.len() => {
+                class = None;
+                (1, None)
+            }
+            ('[' | '&' | '~', Some(_)) => (1, Some(format!("\\{c}"))),
+            ('{', None) if !is_repetition(rest) => (1, Some(r"\{".to_owned())),
+            _ => (c.len_utf8(), None),
+        };
+        translated.push_str(replacement.as_deref().unwrap_or(&rest[..len]));
+        rest = &rest[len..];
+    }
+    translated
+}
+
+fn ascii_escape(escaped: char) -> Option<&'static str> {
+    Some(match escaped {
+        'd' => "[0-9]",
+        'D' => "[^0-9]",
+        'w' => "[0-9A-Za-z_]",
+        'W' => "[^0-9A-Za-z_]",
+        's' => r"[\t\n\f\r ]",
+        'S' => r"[^\t\n\f\r ]",
+        'b' => r"(?-u:\b)",
+        'B' => r"(?-u:\B)",
+        '<' => "<",
+        '>' => ">",
+        _ => return None,
+    })
+}
+
+fn is_repetition(text: &str) -> bool {
+    text[1..].split_once('}').is_some_and(|(counts, _)| {
+        counts.starts_with(|c: char| c.is_ascii_digit())
+            && counts.replacen(',', "", 1).chars().all(|c| c.is_ascii_digit())
+    })
+}
+
+/// A pattern for a whole text, with `*`, `?` and `[a-z]`. Wildcards do not cross `/`.
+pub fn glob(glob: &str) -> Result<Regex, String> {
+    let mut pattern = String::new();
+    let mut in_class = false;
+    let mut chars = glob.chars();
+    while let Some(c) = chars.next() {
+        match c {
+            '\\' => pattern.push_str(&regex::escape(
+                &chars.next().ok_or("the glob ends in a backslash")?.to_string(),
+            )),
+            '*' if !in_class => pattern.push_str("[^/]*"),
+            '?' if !in_class => pattern.push_str("[^/]"),
+            '[' | ']' if in_class == (c == ']') => {
+                in_class = !in_class;
+                pattern.push(c);
+            }
+            '^' | '-' if in_class => pattern.push(c),
+            _ => pattern.push_str(&regex::escape(&c.to_string())),
+        }
+    }
+    whole(&format!("^{pattern}$"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn patterns_mean_what_they_do_in_re2() {
+        for (pattern, yes, no) in [
+            (r#"^{"a":\d{2}}$"#, r#"{"a":12}"#, r#"{"a":١٢}"#),
+            (r"a{,2}", "a{,2}", "aa"),
+            (r"\<b\>", "<b>", "b"),
+            (r"^[[\]&&]+$", "[&]", "a"),
+            (r"^[]a]$", "]", "b"),
+            (r"^[^\s[:digit:]]$", "\u{a0}", "1"),
+            (r"\Qa.b\E+", "a.bb", "axb"),
+            (r"\p{Greek}\x{e9}", "αé", "aé"),
+        ] {
+            let compiled = lines(pattern).unwrap();
+            assert!(
+                compiled.is_match(yes.as_bytes()) && !compiled.is_match(no.as_bytes()),
+                "{pattern}"
+            );
+        }
+        assert_eq!(lines("a(").unwrap_err(), "the pattern is not valid: unclosed group");
+    }
+
+    #[test]
+    fn globs_match_the_whole_text() {
+        let compiled = glob("Caf? [a-c]* (1)").unwrap();
+        assert!(compiled.is_match("Café bar (1)".as_bytes()));
+        assert!(!compiled.is_match(b"Cafe b/r (1)") && !compiled.is_match(b"Cafe bar (1)!"));
+        assert!(glob("[a").is_err());
+    }
+
+    proptest::proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn any_pattern_compiles_or_is_refused(text in r"[\\QEpx{}\[\]:^é1,]{0,10}") {
+            proptest::prop_assert!(lines(&regex::escape(&text)).unwrap().is_match(text.as_bytes()));
+            if let Err(message) = lines(&text) {
+                proptest::prop_assert!(!message.contains('\n'));
+            }
+        }
+    }
+}

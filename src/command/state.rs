@@ -1,0 +1,112 @@
+//! What a running script has: variables, a folder, two buffers, and perhaps a page.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::jobs::Jobs;
+use super::{Pictures, Result, Variables};
+use crate::browser::{BrowserPool, Deadline, Page};
+
+/// What all scripts of a run share.
+pub struct Surroundings {
+    pub browser: BrowserPool,
+    /// The suite's base URL.
+    pub base_url: Option<String>,
+    /// How long one wait may take, unless the script says otherwise.
+    pub timeout: Duration,
+    pub short: bool,
+    pub verbose: bool,
+}
+
+pub struct State {
+    pub surroundings: Arc<Surroundings>,
+    pub variables: Variables,
+    pub pictures: Pictures,
+    pub page: Option<Page>,
+    /// What the current step adds to the log.
+    pub log: StepLog,
+    /// Set by `stop` and `skip`.
+    pub ending: Option<Ending>,
+    pub(super) folder: PathBuf,
+    pub(super) base_url: Option<String>,
+    pub(super) timeout: Duration,
+    pub(super) stdout: Vec<u8>,
+    pub(super) stderr: Vec<u8>,
+    pub(super) jobs: Jobs,
+}
+
+#[derive(Default)]
+pub struct StepLog {
+    /// Stdout and stderr, if the step replaced them.
+    pub printed: Option<(String, String)>,
+    pub notes: Vec<String>,
+    pub pictures: Vec<String>,
+}
+
+pub struct Ending {
+    pub skipped: bool,
+    pub reason: Option<String>,
+}
+
+impl State {
+    pub fn new(surroundings: Arc<Surroundings>, variables: Variables, pictures: Pictures) -> State {
+        State {
+            timeout: surroundings.timeout,
+            surroundings,
+            variables,
+            pictures,
+            page: None,
+            log: StepLog::default(),
+            ending: None,
+            folder: PathBuf::new(),
+            base_url: None,
+            stdout: Vec::new(),
+            stderr: Vec::new(),
+            jobs: Jobs::default(),
+        }
+    }
+
+    pub fn enter(&mut self, folder: PathBuf) {
+        self.variables.set("PWD", folder.to_string_lossy());
+        self.folder = folder;
+    }
+
+    pub fn set_base_url(&mut self, url: &str) {
+        self.variables.assign("BASE_URL", url);
+        self.base_url = Some(url.to_owned());
+    }
+
+    /// Replaces both buffers.
+    pub fn print(&mut self, stdout: impl Into<Vec<u8>>) {
+        self.print_both(stdout.into(), Vec::new());
+    }
+
+    pub(super) fn print_both(&mut self, stdout: Vec<u8>, stderr: Vec<u8>) {
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        self.log.printed = Some((text(&stdout), text(&stderr)));
+        (self.stdout, self.stderr) = (stdout, stderr);
+    }
+
+    /// The page, opened if need be, and the deadline of a wait that starts now.
+    pub async fn page(&mut self) -> Result<(&mut Page, Deadline)> {
+        let page = match &mut self.page {
+            Some(page) => page,
+            absent => absent.insert(self.surroundings.browser.open_page().await?),
+        };
+        Ok((page, Deadline::after(self.timeout)))
+    }
+
+    pub(super) fn path(&self, name: &str) -> PathBuf {
+        crate::scratch::normalize(&self.folder.join(name))
+    }
+
+    /// A file's content, or a buffer's if `name` is `stdout` or `stderr`.
+    pub(super) fn content(&self, name: &str) -> std::io::Result<Vec<u8>> {
+        match name {
+            "stdout" => Ok(self.stdout.clone()),
+            "stderr" => Ok(self.stderr.clone()),
+            _ => std::fs::read(self.path(name)),
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! A script's variables, and which of the values that it uses are private.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use super::{Fault, Result};
+use crate::redact::{Allowlist, Secret, is_sensitive};
+use crate::script::{Piece, Reference, Word};
+
+#[derive(Clone)]
+pub struct Variables {
+    inherited: Arc<BTreeMap<String, String>>,
+    allowlist: Arc<Allowlist>,
+    own: BTreeMap<String, Own>,
+    /// The names given to `secret`.
+    marked: Vec<String>,
+    /// The private values that the current line has touched.
+    used: Vec<Secret>,
+}
+
+#[derive(Clone)]
+struct Own {
+    value: String,
+    /// The private values that went into it.
+    made_from: Vec<Secret>,
+}
+
+impl Variables {
+    pub fn new(inherited: BTreeMap<String, String>, allowlist: Allowlist) -> Variables {
+        Variables {
+            inherited: inherited.into(),
+            allowlist: allowlist.into(),
+            own: BTreeMap::new(),
+            marked: Vec::new(),
+            used: Vec::new(),
+        }
+    }
+
+    /// Sets a variable of cdptest's own.
+    pub fn set(&mut self, name: &str, value: impl Into<String>) {
+        self.own.insert(name.to_owned(), Own { value: value.into(), made_from: Vec::new() });
+    }
+
+    /// Sets a variable from the current line's arguments.
+    pub(super) fn assign(&mut self, name: &str, value: &str) {
+        let made_from = self.used.iter().filter(|secret| secret.is_in(value)).cloned().collect();
+        self.own.insert(name.to_owned(), Own { value: value.to_owned(), made_from });
+        self.read(name);
+    }
+
+    pub(super) fn mark_secret(&mut self, name: &str) -> Result {
+        self.marked.push(name.to_owned());
+        self.read(name).map(drop).ok_or_else(|| unset(name))
+    }
+
+    /// The value, noted as used if it is private.
+    pub(super) fn read(&mut self, name: &str) -> Option<String> {
+        let (value, is_private) = match (name, self.own.get(name)) {
+            ("/", _) => return Some("/".to_owned()),
+            (":", _) => return Some(":".to_owned()),
+            (_, Some(own)) => {
+                self.used.extend(own.made_from.iter().cloned());
+                (own.value.clone(), is_sensitive(name))
+            }
+            (_, None) => (self.inherited.get(name)?.clone(), self.is_withheld(name)),
+        };
+        if is_private || self.marked.iter().any(|marked| marked == name) {
+            self.used.push(Secret::new(name, &value));
+        }
+        Some(value)
+    }
+
+    /// Whether this is an inherited variable that may not be shown.
+    pub(super) fn is_withheld(&self, name: &str) -> bool {
+        !self.own.contains_key(name)
+            && self.inherited.contains_key(name)
+            && !self.allowlist.allows(name)
+    }
+
+    /// The value, without counting as a use.
+    pub fn peek(&self, name: &str) -> Option<String> {
+        self.own.get(name).map(|own| &own.value).or(self.inherited.get(name)).cloned()
+    }
+
+    pub(super) fn names(&self) -> BTreeSet<String> {
+        self.inherited.keys().chain(self.own.keys()).cloned().collect()
+    }
+
+    /// The variables that differ from the process's.
+    pub(super) fn changed(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.own.iter().map(|(name, own)| (name.as_str(), own.value.as_str()))
+    }
+
+    /// A program gets every variable, so it uses the short ones under sensitive names too.
+    pub(super) fn hand_over(&mut self) {
+        let own = self.own.keys().cloned();
+        let inherited =
+            self.inherited.iter().filter(|(name, value)| is_sensitive(name) && value.len() >= 4);
+        for name in own.chain(inherited.map(|(name, _)| name.clone())).collect::<Vec<_>>() {
+            self.read(&name);
+        }
+    }
+
+    pub(super) fn used(&self) -> &[Secret] {
+        &self.used
+    }
+
+    pub fn take_used(&mut self) -> Vec<Secret> {
+        let mut used = std::mem::take(&mut self.used);
+        used.sort();
+        used.dedup();
+        used
+    }
+
+    pub fn expand_word(&mut self, word: &Word, is_pattern: bool) -> Result<String> {
+        let expand = |piece: &Piece| match piece {
+            Piece::Bare(text) | Piece::Quoted(text) => Ok(text.clone()),
+            Piece::Variable(reference) => {
+                let value = self.resolve(reference).ok_or_else(|| unset(&reference.name))?;
+                Ok(if is_pattern { regex::escape(&value) } else { value })
+            }
+        };
+        word.pieces.iter().map(expand).collect()
+    }
+
+    /// Expands a file or a name. An unset variable is an error if `strict`, and otherwise stays
+    /// as written, as a price such as `$5` always does.
+    pub fn expand_text(&mut self, text: &str, strict: bool) -> Result<String> {
+        let mut expanded = String::new();
+        let mut rest = text;
+        while let Some(dollar) = rest.find('$') {
+            expanded.push_str(&rest[..dollar]);
+            rest = &rest[dollar..];
+            let reference = Reference::parse(rest).ok().flatten();
+            let (value, len) = match reference
+                .as_ref()
+                .map(|(reference, len)| (self.resolve(reference), &reference.name, *len))
+            {
+                Some((Some(value), _, len)) => (value, len),
+                Some((None, name, _))
+                    if strict && name.starts_with(|c: char| c.is_alphabetic() || c == '_') =>
+                {
+                    return Err(unset(name));
+                }
+                _ => ("$".to_owned(), 1),
+            };
+            expanded.push_str(&value);
+            rest = &rest[len..];
+        }
+        Ok(expanded + rest)
+    }
+
+    fn resolve(&mut self, Reference { name, default }: &Reference) -> Option<String> {
+        match (self.read(name), default) {
+            (Some(value), Some(default)) if value.is_empty() => Some(default.clone()),
+            (value, default) => value.or_else(|| default.clone()),
+        }
+    }
+}
+
+fn unset(name: &str) -> Fault {
+    Fault::failed(format!(
+        "the variable {name} is not set; `${{{name}:-default}}` gives a default, and quotes keep a `$` as it is"
+    ))
+}

@@ -1,0 +1,57 @@
+//! Turns what the page collected into coverage.json's record.
+
+use std::collections::BTreeMap;
+
+use crate::browser::coverage::{Block, Collected, ScriptCounts};
+use crate::record::coverage::{
+    CountedRange, Coverage, FunctionCoverage, ScriptCoverage, SheetCoverage,
+};
+use crate::redact::{Clean, Redactor};
+
+pub fn mask(collected: Collected, redactor: &Redactor) -> Coverage {
+    let mut scripts = BTreeMap::new();
+    for (((url, _), _), counts) in &collected.scripts {
+        // The inline scripts of a page share its URL.
+        let url = redactor.clean(url);
+        let mut keys = [url.clone()].into_iter().chain((2..).map(|number| url.numbered(number)));
+        let key = keys.find(|key| !scripts.contains_key(key)).unwrap_or_default();
+        scripts.insert(key, script_coverage(url, counts, redactor));
+    }
+    let css = collected.sheets.into_iter().map(|((url, _), usage)| {
+        let ranges: Vec<_> = usage
+            .used
+            .into_iter()
+            .map(|(start_offset, end_offset)| CountedRange { start_offset, end_offset, count: 1 })
+            .collect();
+        // Rules nest, as in `@media`.
+        let (used_bytes, _) = ranges.iter().fold((0, 0), |(used, counted_to), range| {
+            (
+                used + range.end_offset.saturating_sub(range.start_offset.max(counted_to)),
+                range.end_offset.max(counted_to),
+            )
+        });
+        SheetCoverage { url: redactor.clean(&url), ranges, used_bytes, total_bytes: usage.length }
+    });
+    Coverage { name: "final", timestamp: jiff::Timestamp::now(), scripts, css: css.collect() }
+}
+
+fn script_coverage(url: Clean, counts: &ScriptCounts, redactor: &Redactor) -> ScriptCoverage {
+    let range = |&Block { start_offset, end_offset, count }: &Block| CountedRange {
+        start_offset,
+        end_offset,
+        count,
+    };
+    let functions: Vec<_> = counts
+        .functions()
+        .map(|(name, (start_line, end_line), blocks)| FunctionCoverage {
+            name: redactor.clean(name),
+            start_line,
+            end_line,
+            hit_count: blocks[0].count,
+            ranges: blocks.iter().map(range).collect(),
+        })
+        .collect();
+    let byte_ranges =
+        functions.iter().flat_map(|function| function.ranges.iter().copied()).collect();
+    ScriptCoverage { url, lines: counts.lines().collect(), byte_ranges, functions }
+}

@@ -1,0 +1,70 @@
+//! A script's work folder, with its archive unpacked and perhaps served.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::command::{Fault, FaultKind, State};
+use crate::scratch::{normalize, remove_tree};
+use crate::script::{Member, Script};
+use crate::serve::FileServer;
+
+/// Removed when dropped.
+pub struct Workspace {
+    folder: PathBuf,
+    server: Option<FileServer>,
+}
+
+impl Drop for Workspace {
+    fn drop(&mut self) {
+        // What stays is removed with the run's scratch folder.
+        let _ = remove_tree(&self.folder);
+    }
+}
+
+/// An error comes with its line, if it has one.
+pub async fn prepare(
+    scratch: &Path,
+    script: &Script,
+    state: &mut State,
+) -> Result<Workspace, (Option<usize>, Fault)> {
+    let unprepared = |error| {
+        (
+            None,
+            Fault::new(FaultKind::CouldNotTest, format!("cannot prepare the work folder: {error}")),
+        )
+    };
+    let folder =
+        tempfile::Builder::new().prefix("work").tempdir_in(scratch).map_err(unprepared)?.keep();
+    let mut workspace = Workspace { folder: folder.clone(), server: None };
+    for (name, path) in [
+        ("WORK", folder.clone()),
+        ("TMPDIR", folder.join("tmp")),
+        ("SCREENSHOT_DIR", folder.join("screenshots")),
+    ] {
+        fs::create_dir_all(&path).map_err(unprepared)?;
+        state.variables.set(name, path.to_string_lossy());
+    }
+    state.enter(folder.clone());
+
+    if let Some(url) = state.surroundings.base_url.clone() {
+        state.set_base_url(&url);
+    } else if !script.members.is_empty() {
+        state.set_base_url(
+            &workspace.server.insert(FileServer::start(&folder).await.map_err(unprepared)?).url,
+        );
+    }
+    for member in &script.members {
+        unpack(member, &folder, state).map_err(|fault| (Some(member.line), fault))?;
+    }
+    Ok(workspace)
+}
+
+fn unpack(member: &Member, folder: &Path, state: &mut State) -> Result<(), Fault> {
+    let path = normalize(&folder.join(state.variables.expand_text(&member.name, true)?));
+    let parent = path.parent().filter(|parent| parent.starts_with(folder));
+    let parent = parent.ok_or_else(|| {
+        Fault::usage(format!("the file {} would lie outside the work folder", member.name))
+    })?;
+    let written = fs::create_dir_all(parent).and_then(|()| fs::write(&path, &member.content));
+    written.map_err(|error| Fault::usage(format!("cannot unpack {}: {error}", member.name)))
+}

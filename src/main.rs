@@ -1,0 +1,5 @@
+//! The `cdptest` command.
+
+fn main() -> std::process::ExitCode {
+    cdptest::cli::main()
+}

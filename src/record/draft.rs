@@ -1,0 +1,238 @@
+//! A script's record while it still holds real values.
+//!
+//! A secret can become known after it was printed, so nothing is masked until the script ends.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use super::script::PageAtFailure;
+use super::{FORMAT_VERSION, Failure, Outcome, ScriptRecord, Section, Status, Step};
+use crate::redact::{Clean, Redactor, Secret};
+use crate::script::{Diagnostic, Script};
+
+/// The most that the record keeps of one output.
+const OUTPUT_LIMIT: usize = 32 << 10;
+/// The most that it keeps of one line, message or URL.
+const LINE_LIMIT: usize = 2 << 10;
+const SOURCE_LIMIT: usize = 512 << 10;
+const MOST_FAILURES: usize = 20;
+
+pub struct Draft {
+    pub name: String,
+    pub file: String,
+    pub status: Status,
+    pub started_at: Timestamp,
+    pub duration: Duration,
+    pub reason: Option<String>,
+    pub steps: Vec<DraftStep>,
+    pub failures: Vec<DraftFailure>,
+    pub console: Vec<String>,
+    pub has_coverage: bool,
+    /// Words of the source that spell a secret: a line number, and bytes in that line.
+    pub secret_literals: Vec<(usize, Range<usize>)>,
+}
+
+#[derive(Default)]
+pub struct DraftStep {
+    pub line: usize,
+    pub outcome: Outcome,
+    pub duration: Duration,
+    pub stdout: String,
+    pub stderr: String,
+    pub notes: Vec<String>,
+    pub pictures: Vec<String>,
+    /// The private values that went into this step.
+    pub expanded: Vec<Secret>,
+}
+
+#[derive(Default)]
+pub struct DraftFailure {
+    pub line: Option<usize>,
+    pub span: Option<Range<usize>>,
+    pub message: String,
+    pub expected: Option<String>,
+    pub actual: Option<String>,
+    pub help: Option<String>,
+    pub page: Option<DraftPage>,
+}
+
+pub struct DraftPage {
+    pub url: String,
+    pub title: String,
+    pub screenshot: Option<String>,
+    pub pending_requests: Vec<String>,
+}
+
+impl From<Diagnostic> for DraftFailure {
+    fn from(Diagnostic { line, span, message, help }: Diagnostic) -> DraftFailure {
+        DraftFailure {
+            line: Some(line),
+            span: Some(span),
+            message,
+            help,
+            ..DraftFailure::default()
+        }
+    }
+}
+
+impl Draft {
+    pub fn new(name: &str, file: &str) -> Draft {
+        Draft {
+            name: name.to_owned(),
+            file: file.to_owned(),
+            status: Status::Passed,
+            started_at: Timestamp::now(),
+            duration: Duration::ZERO,
+            reason: None,
+            steps: Vec::new(),
+            failures: Vec::new(),
+            console: Vec::new(),
+            has_coverage: false,
+            secret_literals: Vec::new(),
+        }
+    }
+
+    pub fn mask(self, script: &Script, redactor: &Redactor) -> ScriptRecord {
+        let source = redactor.clean_source(&script.source, &self.secret_literals);
+        let listing = Listing {
+            real: script.source.lines().collect(),
+            masked: source.lines_trimmed(str::trim_end),
+        };
+        let failures = self.failures.into_iter().take(MOST_FAILURES).map(|failure| {
+            let step = self.steps.iter().find(|step| Some(step.line) == failure.line);
+            failure.mask(
+                &listing,
+                &redactor.with_expanded(step.iter().flat_map(|step| &step.expanded)),
+            )
+        });
+        ScriptRecord {
+            format_version: FORMAT_VERSION,
+            name: self.name,
+            status: self.status,
+            file: self.file,
+            started_at: self.started_at,
+            duration_ms: millis(self.duration),
+            reason: self.reason.map(|reason| {
+                let expanded = self.steps.last().into_iter().flat_map(|step| &step.expanded);
+                redactor.with_expanded(expanded).clean(&reason).cut(LINE_LIMIT)
+            }),
+            failures: failures.collect(),
+            sections: sections(
+                script,
+                &source,
+                self.steps.iter().map(|step| step.mask(&listing, redactor)),
+            ),
+            console: mask_lines(&self.console, redactor),
+            has_coverage: self.has_coverage,
+            source: source.cut(SOURCE_LIMIT),
+        }
+    }
+}
+
+struct Listing<'a> {
+    real: Vec<&'a str>,
+    masked: Vec<Clean>,
+}
+
+impl Listing<'_> {
+    fn line(&self, number: usize) -> Clean {
+        number
+            .checked_sub(1)
+            .and_then(|index| self.masked.get(index))
+            .cloned()
+            .unwrap_or_default()
+            .cut(LINE_LIMIT)
+    }
+}
+
+impl DraftStep {
+    fn mask(&self, listing: &Listing, redactor: &Redactor) -> Step {
+        let redactor = redactor.with_expanded(&self.expanded);
+        Step {
+            line: self.line,
+            text: listing.line(self.line),
+            outcome: self.outcome,
+            duration_ms: millis(self.duration),
+            stdout: redactor.clean(&self.stdout).cut(OUTPUT_LIMIT),
+            stderr: redactor.clean(&self.stderr).cut(OUTPUT_LIMIT),
+            notes: mask_lines(&self.notes, &redactor),
+            pictures: self.pictures.clone(),
+        }
+    }
+}
+
+impl DraftFailure {
+    fn mask(self, listing: &Listing, redactor: &Redactor) -> Failure {
+        let mask = |text: String| redactor.clean(&text).cut(OUTPUT_LIMIT);
+        let text = self.line.map(|line| listing.line(line)).unwrap_or_default();
+        let real = self
+            .line
+            .and_then(|line| listing.real.get(line.checked_sub(1)?))
+            .copied()
+            .unwrap_or_default();
+        let chars_before =
+            |offset: usize| real.get(..offset).map_or(0, |before| before.chars().count());
+        Failure {
+            line: self.line,
+            column: self.span.as_ref().map(|span| chars_before(span.start) + 1),
+            // Where masking has moved the place, the whole line is marked.
+            caret: self.span.filter(|_| !text.is_empty()).map(|span| match real.get(..span.end) {
+                Some(start) if text.starts_with(start.trim_end()) => {
+                    chars_before(span.start)..chars_before(span.end)
+                }
+                _ => 0..text.chars().count(),
+            }),
+            text,
+            message: redactor.clean(&self.message).cut(LINE_LIMIT),
+            expected: self.expected.map(mask),
+            actual: self.actual.map(mask),
+            help: self.help.map(mask),
+            page: self.page.map(|page| PageAtFailure {
+                url: redactor.clean(&page.url).cut(LINE_LIMIT),
+                title: redactor.clean(&page.title).cut(LINE_LIMIT),
+                screenshot: page.screenshot,
+                pending_requests: mask_lines(&page.pending_requests, redactor),
+            }),
+        }
+    }
+}
+
+/// Sorts the steps under the comments above them, and leaves out comments that were not reached.
+fn sections(script: &Script, source: &Clean, steps: impl Iterator<Item = Step>) -> Vec<Section> {
+    let comment_lines = source.lines_trimmed(|line| {
+        let text = line.strip_prefix('#').unwrap_or(line);
+        if text.starts_with("!/") { "" } else { text.strip_prefix(' ').unwrap_or(text).trim_end() }
+    });
+    let mut sections = vec![Section::default()];
+    sections.extend(script.comments.iter().map(|comment| {
+        let lines =
+            comment_lines.get(comment.first_line - 1..comment.last_line).unwrap_or_default();
+        let lines = &lines[lines.iter().take_while(|line| line.is_empty()).count()..];
+        let mut parts = lines.splitn(2, |line| line.is_empty()).map(Clean::join_lines);
+        Section {
+            title: parts.next().unwrap_or_default().cut(LINE_LIMIT),
+            prose: parts.next().unwrap_or_default().cut(OUTPUT_LIMIT),
+            ..Section::default()
+        }
+    }));
+    let mut last_reached = 1;
+    for step in steps {
+        let index = script.comments.partition_point(|comment| comment.first_line < step.line);
+        last_reached = index;
+        sections[index].duration_ms += step.duration_ms;
+        sections[index].steps.push(step);
+    }
+    sections.truncate(last_reached + 1);
+    sections.retain(|section| !section.title.is_empty() || !section.steps.is_empty());
+    sections
+}
+
+fn mask_lines(lines: &[String], redactor: &Redactor) -> Vec<Clean> {
+    lines.iter().map(|line| redactor.clean(line).cut(LINE_LIMIT)).collect()
+}
+
+fn millis(duration: Duration) -> u64 {
+    (duration.as_secs_f64() * 1000.0).round() as u64
+}

@@ -1,0 +1,68 @@
+//! Text that has been through the redactor.
+
+use std::fmt;
+use std::ops::Deref;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+/// Masked text, free of terminal codes. Only the redactor makes it, so a record cannot hold
+/// anything else.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Clean(pub(super) String);
+
+impl Clean {
+    /// Keeps the start and end of a long text. Cutting after masking never exposes half a secret.
+    pub fn cut(self, limit: usize) -> Clean {
+        if self.len() <= limit {
+            return self;
+        }
+        let head = self.floor_char_boundary(limit - limit / 4);
+        let tail = self.ceil_char_boundary(self.len() - limit / 4);
+        Clean(format!("{}[... {} bytes cut ...]{}", &self[..head], tail - head, &self[tail..]))
+    }
+
+    /// Each line, after `trim` has chosen a part of it.
+    pub fn lines_trimmed(&self, trim: impl Fn(&str) -> &str) -> Vec<Clean> {
+        self.lines().map(|line| Clean(trim(line).to_owned())).collect()
+    }
+
+    pub fn join_lines(lines: &[Clean]) -> Clean {
+        Clean(lines.iter().map(Deref::deref).collect::<Vec<_>>().join("\n"))
+    }
+
+    /// This text with ` (N)` added, to tell it from an equal one.
+    pub fn numbered(&self, number: usize) -> Clean {
+        Clean(format!("{self} ({number})"))
+    }
+}
+
+impl Deref for Clean {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for Clean {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.pad(&self.0)
+    }
+}
+
+/// Drops colour codes and control characters. It runs before the search, since they could
+/// split a secret that a terminal shows whole.
+pub fn printable(text: &str) -> String {
+    static CONTROL: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+            .expect("a valid pattern")
+    });
+    CONTROL.replace_all(text, "").into_owned()
+}
+
+pub fn placeholder(name: Option<&str>) -> String {
+    name.map_or("[redacted]".to_owned(), |name| format!("[redacted:{}]", printable(name)))
+}

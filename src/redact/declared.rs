@@ -1,0 +1,79 @@
+//! Reads a script ahead for secrets, so that they are masked even if it fails before their line.
+
+use std::ops::Range;
+
+use super::{Secret, is_sensitive};
+use crate::script::{Line, Piece, Script, Word};
+
+#[derive(Default)]
+pub struct Declared {
+    pub secrets: Vec<Secret>,
+    /// The words that spell them: a line number, and bytes in that line.
+    pub literals: Vec<(usize, Range<usize>)>,
+}
+
+/// Finds what `secret` marks, what `env` sets under a marked or sensitive name, and what is typed
+/// into a field whose locator says that it is for a password.
+pub fn declared_in(script: &Script, value_of: impl Fn(&str) -> Option<String>) -> Declared {
+    let lines = |names: &'static [&str]| {
+        script.lines.iter().filter(|line| names.contains(&line.name.as_str()))
+    };
+    let marked: Vec<String> =
+        lines(&["secret"]).flat_map(|line| &line.arguments).filter_map(Word::literal).collect();
+    let mut declared = Declared::default();
+    declared
+        .secrets
+        .extend(marked.iter().filter_map(|name| Some(Secret::new(name, value_of(name)?))));
+
+    for line in lines(&["env"]) {
+        for (name, value) in line.arguments.iter().filter_map(assignment) {
+            if is_sensitive(&name) || marked.contains(&name) {
+                declared.add(&name, line, &value);
+            }
+        }
+    }
+    for line in lines(&["fill", "send-keys", "sendKeys", "type"]) {
+        let is_password = |locator: &Word| {
+            locator.literal().is_some_and(|text| text.to_lowercase().contains("passw"))
+        };
+        if let [locator, typed @ ..] = &line.arguments[..]
+            && is_password(locator)
+        {
+            typed.iter().for_each(|word| declared.add(Secret::TYPED, line, word));
+        }
+    }
+    // `${TOKEN:-fallback}` spells a secret too.
+    for piece in script.lines.iter().flat_map(|line| &line.arguments).flat_map(|word| &word.pieces)
+    {
+        if let Piece::Variable(reference) = piece
+            && (is_sensitive(&reference.name) || marked.contains(&reference.name))
+        {
+            declared
+                .secrets
+                .extend(reference.default.iter().map(|value| Secret::new(&reference.name, value)));
+        }
+    }
+    declared
+}
+
+impl Declared {
+    fn add(&mut self, name: &str, line: &Line, word: &Word) {
+        if let Some(value) = word.literal().filter(|value| !value.is_empty()) {
+            self.secrets.push(Secret::new(name, value));
+            self.literals.push((line.number, word.span.clone()));
+        }
+    }
+}
+
+/// Splits `NAME=value`. If the name is quoted, the value's place is the whole word.
+fn assignment(word: &Word) -> Option<(String, Word)> {
+    if let Some((name, _)) = word.bare_prefix().split_once('=') {
+        return Some((name.to_owned(), word.after_prefix(name.len() + 1)));
+    }
+    let text = word.literal()?;
+    let (name, value) = text.split_once('=')?;
+    Some((
+        name.to_owned(),
+        Word { pieces: vec![Piece::Quoted(value.to_owned())], span: word.span.clone() },
+    ))
+}

@@ -1,0 +1,50 @@
+//! Finds credentials by where they stand, when nobody declared them.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::{Span, is_sensitive};
+
+fn compile<const N: usize>(patterns: [&str; N]) -> [Regex; N] {
+    patterns.map(|pattern| Regex::new(pattern).expect("a valid pattern"))
+}
+
+/// In each, the first group is a credential.
+static CREDENTIALS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
+    compile([
+        r#"(?i-u:authorization|cookie):[ \t]*([^ \t\n][^\n]*)"#,
+        r"(?:Bearer|Basic) ([A-Za-z0-9+/._~-]{7,}(?:[0-9=]|[a-z][A-Z])[A-Za-z0-9+/._~=-]*)",
+        r"://[^/:@ \t\n]*:([^/ \t\n]+)@",
+    ])
+});
+
+/// In each, the first group is a field's name, and the next that matches is its value.
+static FIELDS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
+    compile([
+        r#"(?:^|[?&;#"' \t\n])([A-Za-z0-9_.%\[\]-]+)=(?:'([^'\n]+)|"([^"\n]+)|([^?&;#"'<> \t\n]+))"#,
+        r#""([A-Za-z0-9_.-]+)"[ \t]*:[ \t]*(?:"((?:[^"\\\n]|\\.)+)"|(-?[0-9]+)|\[[ \t]*("[^\]\n]*")[ \t]*\])"#,
+        // JSON inside a JSON string.
+        r#"\\"([A-Za-z0-9_.-]+)\\"[ \t]*:[ \t]*\\"([^"\n]+)\\""#,
+    ])
+});
+
+pub fn find<'a>(text: &str) -> impl Iterator<Item = Span<'a>> {
+    let credentials = CREDENTIALS
+        .iter()
+        .flat_map(|pattern| pattern.captures_iter(text))
+        .filter_map(|found| found.get(1));
+    let fields = FIELDS
+        .iter()
+        .flat_map(|pattern| pattern.captures_iter(text))
+        .filter(|found| is_sensitive(&found[1]))
+        .filter_map(|found| found.iter().skip(2).flatten().next());
+    credentials.chain(fields).map(|value| Span { range: value.range(), name: None })
+}
+
+/// Whether a field's value in a script is just `$NAME` or `${NAME}`, which gives nothing away.
+pub fn is_reference(value: &str) -> bool {
+    static REFERENCE: LazyLock<[Regex; 1]> =
+        LazyLock::new(|| compile([r"^\$(?:[A-Z_]+[0-9]?|[a-z_]+|\{[A-Za-z0-9_]+\})$"]));
+    REFERENCE[0].is_match(value)
+}

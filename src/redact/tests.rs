@@ -1,0 +1,186 @@
+use std::collections::BTreeMap;
+
+use base64::Engine;
+use base64::engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD};
+use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode};
+use proptest::prelude::*;
+
+use super::*;
+use crate::testing::seeded;
+
+const SPARINGLY: &AsciiSet = &CONTROLS.add(b' ').add(b'%');
+
+fn knowing(value: &str) -> Redactor {
+    Redactor::default().with(&[Secret::new("S", value)])
+}
+
+fn masked(redactor: &Redactor, text: &str) -> String {
+    redactor.clean(text).to_string()
+}
+
+fn json(text: &str) -> String {
+    let quoted = serde_json::to_string(text).unwrap();
+    quoted[1..quoted.len() - 1].to_owned()
+}
+
+fn percent(text: &str) -> String {
+    utf8_percent_encode(text, NON_ALPHANUMERIC).to_string()
+}
+
+#[test]
+fn only_exact_names_are_allowed_and_wildcards_spare_sensitive_ones() {
+    let mut allowlist = Allowlist::default();
+    assert!(allowlist.allows("PATH") && allowlist.allows("GITHUB_SHA"));
+    for name in ["CARGO_REGISTRY_TOKEN", "GITHUB_TOKEN", "github_pat", "path", "Shells", "#"] {
+        assert!(!allowlist.allows(name), "{name}");
+    }
+    allowlist.add("*").unwrap();
+    allowlist.add("PUBLIC_KEY").unwrap();
+    assert!(allowlist.allows("APP_MODE") && allowlist.allows("PUBLIC_KEY"));
+    for name in
+        ["a_token", "MySecret", "PASSWORD1", "COOKIE", "PRIVATE_KEY_PEM", "ssh_key", "MAPS_API"]
+    {
+        assert!(!allowlist.allows(name), "{name}");
+    }
+}
+
+#[test]
+fn unused_private_values_are_masked_from_eight_characters() {
+    let variables = BTreeMap::from(
+        [("A", "12345678"), ("B", "seven77"), ("HOME", "/home/someone")]
+            .map(|(k, v)| (k.to_owned(), v.to_owned())),
+    );
+    let redactor = Redactor::for_environment(&variables, &Allowlist::default());
+    assert_eq!(
+        masked(&redactor, "x12345678y seven77 /home/someone"),
+        "x[redacted:A]y seven77 /home/someone"
+    );
+}
+
+#[test]
+fn short_values_are_masked_as_words_or_where_expanded() {
+    assert_eq!(masked(&knowing("4711"), "pin=4711, 147110"), "pin=[redacted:S], 147110");
+    assert_eq!(masked(&knowing("471"), "pin 471"), "pin 471");
+    let expanded =
+        Redactor::default().with_expanded(&[Secret::new("S", "471"), Secret::new("E", "")]);
+    assert_eq!(masked(&expanded, "x471y"), "x[redacted:S]y");
+}
+
+#[test]
+fn overlapping_secrets_leave_nothing_of_either() {
+    let secrets = [
+        Secret::new("A", "abcdefgh"),
+        Secret::new("B", "efghijkl"),
+        Secret::new("C", "abcdefghij"),
+    ];
+    assert_eq!(masked(&Redactor::default().with(&secrets), "<abcdefghijkl>"), "<[redacted:C]>");
+}
+
+#[test]
+fn colour_codes_neither_show_nor_hide_a_secret() {
+    assert_eq!(
+        masked(&knowing("hunter2!!"), "\x1b[31mhunt\x1b[0mer2!!\x07\0 ok\x1b"),
+        "[redacted:S] ok"
+    );
+}
+
+#[test]
+fn a_value_of_several_lines_is_masked_line_by_line() {
+    let redactor = knowing("first line\r\nsecond line\r\nend\r\n");
+    assert_eq!(masked(&redactor, "matched: second line"), "matched: [redacted:S]");
+    let source = redactor.clean_source("a\nfirst line\nsecond line\nend\nb\n", &[]);
+    assert_eq!(source.lines().collect::<Vec<_>>(), ["a", "[redacted:S]", "", "", "b"]);
+}
+
+#[test]
+fn wrapped_and_latin1_base64_are_found() {
+    let encoded = STANDARD.encode(format!("{}wrapped-secret-value", "x".repeat(50)));
+    let text = masked(
+        &knowing("wrapped-secret-value"),
+        &format!("{}\n{}", &encoded[..76], &encoded[76..]),
+    );
+    assert_eq!(text, format!("{}[redacted:S]==", &encoded[..66]));
+    assert_eq!(masked(&knowing("pässwörd1"), &STANDARD.encode(b"p\xe4ssw\xf6rd1")), "[redacted:S]");
+}
+
+#[test]
+fn undeclared_credentials_are_masked_by_their_place() {
+    for (text, expected) in [
+        ("/a?access_token=abc&page=2#x", "/a?access_token=[redacted]&page=2#x"),
+        ("/in?next=/a?token=abc", "/in?next=/a?token=[redacted]"),
+        ("user=al&password=p%40ss", "user=al&password=[redacted]"),
+        (
+            r#"{"apiKey": "a\"b", "pin_token":12, "n":"x"}"#,
+            r#"{"apiKey": "[redacted]", "pin_token":[redacted], "n":"x"}"#,
+        ),
+        (r#"{"body":"{\"password\":\"abc\"}"}"#, r#"{"body":"{\"password\":\"[redacted]\"}"}"#),
+        (r#"{"set-cookie":["a=b"]}"#, r#"{"set-cookie":[[redacted]]}"#),
+        ("Authorization: Digest x y\nnext", "Authorization: [redacted]\nnext"),
+        ("set-cookie: id=1; Path=/", "set-cookie: [redacted]"),
+        ("sent Basic dXNlcjpwYXNz", "sent Basic [redacted]"),
+        ("postgres://app:p@ss@db/x", "postgres://app:[redacted]@db/x"),
+    ] {
+        assert_eq!(masked(&Redactor::default(), text), expected);
+    }
+    for text in
+        ["Basic information", "input[name=password]", "http://host:80/a@b", "TOKEN=[redacted]"]
+    {
+        assert_eq!(masked(&Redactor::default(), text), text);
+    }
+}
+
+#[test]
+fn a_listing_keeps_references_and_loses_literals() {
+    let source = "navigate /?token=$github_pat&secret=abc\nfill x a'b'c\n";
+    let listing = Redactor::default().clean_source(source, &[(2, 7..12)]);
+    assert_eq!(&*listing, "navigate /?token=$github_pat&secret=[redacted]\nfill x [redacted]\n");
+}
+
+#[test]
+fn a_cut_keeps_both_ends() {
+    let text = Redactor::default().clean(&"é".repeat(100)).cut(9);
+    assert_eq!(&*text, "ééé[... 192 bytes cut ...]é");
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn every_encoding_of_a_secret_is_masked_whole(secret in "[!-~][ -~é😀]{6,24}[!-~]") {
+        let ascii_json: String = secret.encode_utf16().map(|unit| format!("\\u{unit:04X}")).collect();
+        let html = secret.replace('&', "&amp;").replace('<', "&lt;").replace('"', "&quot;").replace('\'', "&#x27;");
+        for encoded in [
+            secret.clone(),
+            percent(&secret),
+            percent(&secret).replace("%20", "+"),
+            utf8_percent_encode(&secret, SPARINGLY).to_string(),
+            json(&secret),
+            json(&percent(&json(&secret))),
+            percent(&percent(&secret)),
+            regex::escape(&secret),
+            ascii_json,
+            html,
+        ] {
+            prop_assert_eq!(masked(&knowing(&secret), &format!("«{encoded}»")), "«[redacted:S]»");
+        }
+    }
+
+    #[test]
+    fn base64_shows_nothing_that_depends_on_the_secret(
+        first in "[a-z]{12}", second in "[ -~]{10}", before in "[A-Z]{0,5}", after in "[A-Z]{0,5}",
+    ) {
+        for alphabet in [STANDARD, URL_SAFE_NO_PAD] {
+            let [one, other] = [first.clone(), format!("<{second}>")]
+                .map(|secret| masked(&knowing(&secret), &alphabet.encode(format!("{before}{secret}{after}"))));
+            prop_assert!(one.contains("[redacted:S]"));
+            prop_assert_eq!(one, other);
+        }
+    }
+
+    #[test]
+    fn any_text_can_be_masked(text in r#"(%[cCeE23][0-9aA]|%[89a][0-9]|\\ud83d|\\u00e9|\\|&#233;|&amp;|é|\n|"|=| ){0,40}"#) {
+        prop_assert!(!masked(&knowing("éééé éééé"), &text).contains("éééé éééé"));
+        let listing = knowing("éééé").clean_source(&text, &[]);
+        prop_assert_eq!(listing.matches('\n').count(), text.matches('\n').count());
+    }
+}

@@ -1,0 +1,78 @@
+//! Whole-file reads and writes in the report folder.
+
+use std::path::{Component, Path, PathBuf};
+use std::{fs, io};
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use crate::record::FORMAT_VERSION;
+
+/// A report could not be written or read.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ReportError {
+    /// A file or folder could not be written.
+    #[error("cannot write {}: {cause}", path.display())]
+    Write {
+        /// The file or folder.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// A stored record is missing or damaged.
+    #[error("cannot read {}: {cause}", path.display())]
+    Read {
+        /// The record's file.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: io::Error,
+    },
+    /// The folder holds somebody else's file under a name that the report needs.
+    #[error("{} was not written by cdptest, and the report would replace it", .0.display())]
+    Foreign(PathBuf),
+    /// The folder holds a report in a format that this version does not know.
+    #[error("{} was written by a newer cdptest", .0.display())]
+    Newer(PathBuf),
+}
+
+pub fn writing(path: &Path) -> impl Fn(io::Error) -> ReportError {
+    |cause| ReportError::Write { path: path.to_owned(), cause }
+}
+
+/// Writes under another name and renames, so that a reader or a kill never meets half a file.
+pub fn replace(path: &Path, content: impl AsRef<[u8]>) -> Result<(), ReportError> {
+    let partial = partial(path);
+    let written = fs::write(&partial, content).and_then(|()| fs::rename(&partial, path));
+    written.inspect_err(|_| drop(fs::remove_file(&partial))).map_err(writing(path))
+}
+
+/// The name is fixed, so what a killed run left is replaced by the next.
+pub fn partial(path: &Path) -> PathBuf {
+    path.with_added_extension("part")
+}
+
+pub fn to_json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string_pretty(value).expect("records have only text and numbers as keys") + "\n"
+}
+
+pub fn read_record<T: DeserializeOwned>(path: &Path) -> Result<T, ReportError> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        format_version: u32,
+    }
+    let unreadable = |cause| ReportError::Read { path: path.to_owned(), cause };
+    let bytes = fs::read(path).map_err(unreadable)?;
+    if serde_json::from_slice(&bytes)
+        .is_ok_and(|stored: Versioned| stored.format_version > FORMAT_VERSION)
+    {
+        return Err(ReportError::Newer(path.to_owned()));
+    }
+    serde_json::from_slice(&bytes).map_err(|error| unreadable(error.into()))
+}
+
+/// Paths read from disk are checked with this before anything is written or removed there.
+pub fn stays_inside(relative: &str) -> bool {
+    !relative.is_empty()
+        && Path::new(relative).components().all(|part| matches!(part, Component::Normal(_)))
+}

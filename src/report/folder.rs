@@ -1,0 +1,129 @@
+//! One script's folder.
+
+use std::fs;
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use super::files::{self, ReportError, writing};
+use super::names::{COVERAGE, FAILURE_PICTURE, LEDGER, LOG, REPORT_HTML, REPORT_MD, RESULT_JSON};
+use super::{html, markdown, text};
+use crate::record::ScriptRecord;
+use crate::record::coverage::Coverage;
+
+#[derive(Debug, Clone)]
+pub struct ScriptFolder {
+    path: PathBuf,
+    /// How many levels below the report folder it lies.
+    depth: usize,
+}
+
+impl ScriptFolder {
+    pub const FAILURE_PICTURE: &str = FAILURE_PICTURE;
+
+    pub(super) fn new(root: &Path, folder: &str) -> ScriptFolder {
+        ScriptFolder { path: root.join(folder), depth: folder.split('/').count() }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn markdown_report(&self) -> PathBuf {
+        self.path.join(REPORT_MD)
+    }
+
+    /// Removes what cdptest wrote here, and nothing else.
+    pub fn clear(&self) -> Result<(), ReportError> {
+        let ledger = fs::read_to_string(self.path.join(LEDGER)).unwrap_or_default();
+        let written = ledger.lines().filter(|file| files::stays_inside(file));
+        // The record goes first: without it, what a kill leaves behind reads as nothing.
+        [RESULT_JSON]
+            .into_iter()
+            .filter(|_| !ledger.is_empty())
+            .chain(written)
+            .chain([LEDGER])
+            .try_for_each(|file| self.remove(file))
+    }
+
+    /// Removes a file, and the folders that this leaves empty.
+    pub(super) fn remove(&self, file: &str) -> Result<(), ReportError> {
+        let path = self.path.join(file);
+        for path in [files::partial(&path), path.clone()] {
+            match fs::remove_file(&path) {
+                Err(error) if error.kind() != ErrorKind::NotFound => {
+                    return Err(writing(&path)(error));
+                }
+                _ => {}
+            }
+        }
+        for folder in path.ancestors().skip(1).take_while(|folder| *folder != self.path) {
+            let _ = fs::remove_dir(folder);
+        }
+        Ok(())
+    }
+
+    /// Clears the folder, and removes it and its parents if nothing else is in them.
+    pub(super) fn discard(&self) -> Result<(), ReportError> {
+        self.clear()?;
+        self.path.ancestors().take(self.depth).for_each(|folder| drop(fs::remove_dir(folder)));
+        Ok(())
+    }
+
+    pub fn write(&self, file: &str, content: impl AsRef<[u8]>) -> Result<(), ReportError> {
+        files::replace(&self.enter(file)?, content)
+    }
+
+    /// Gives a file another name, and strikes the old one from the ledger.
+    pub fn rename(&self, old: &str, new: &str) -> Result<(), ReportError> {
+        let path = self.enter(new)?;
+        fs::rename(self.path.join(old), &path).map_err(writing(&path))?;
+        self.remove(old)?;
+        let ledger = self.path.join(LEDGER);
+        let listed = fs::read_to_string(&ledger).map_err(writing(&ledger))?;
+        files::replace(
+            &ledger,
+            listed.split_inclusive('\n').filter(|line| line.trim_end() != old).collect::<String>(),
+        )
+    }
+
+    /// Lists a file in the ledger before it exists, so that a killed run leaves none unlisted.
+    fn enter(&self, file: &str) -> Result<PathBuf, ReportError> {
+        let path = self.path.join(file);
+        let parent = path.parent().unwrap_or(&self.path);
+        fs::create_dir_all(parent).map_err(writing(parent))?;
+        let ledger = self.path.join(LEDGER);
+        let opened = fs::File::options().create(true).append(true).open(&ledger);
+        opened
+            .and_then(|mut ledger| ledger.write_all(format!("{file}\n").as_bytes()))
+            .map_err(writing(&ledger))?;
+        Ok(path)
+    }
+
+    pub fn save_coverage(&self, coverage: &Coverage) -> Result<(), ReportError> {
+        self.write(
+            COVERAGE,
+            serde_json::to_vec(coverage).expect("coverage has only text and numbers as keys"),
+        )
+    }
+
+    /// Writes the record and its pages. One file that fails does not hold back the others.
+    pub fn save(&self, record: &ScriptRecord) -> Result<(), ReportError> {
+        let stored = self.write(RESULT_JSON, files::to_json(record));
+        stored.and(self.draw(record))
+    }
+
+    pub(super) fn draw(&self, record: &ScriptRecord) -> Result<(), ReportError> {
+        let root = "../".repeat(self.depth);
+        [
+            self.write(LOG, text::log(record)),
+            self.write(REPORT_MD, markdown::script_page(record)),
+            self.write(REPORT_HTML, html::script_page(record, &root)),
+        ]
+        .into_iter()
+        .collect()
+    }
+
+    pub(super) fn load(&self) -> Result<ScriptRecord, ReportError> {
+        files::read_record(&self.path.join(RESULT_JSON))
+    }
+}

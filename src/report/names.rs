@@ -1,0 +1,130 @@
+//! Turns script and picture names into paths that are legal on Linux, macOS and Windows.
+
+use std::collections::HashSet;
+
+pub const INDEX_MD: &str = "index.md";
+pub const INDEX_HTML: &str = "index.html";
+pub const RUN_JSON: &str = "report.json";
+pub const STYLE: &str = "style.css";
+/// Marks a report folder, and is locked while its index is written.
+pub const LOCK: &str = ".cdptest-report";
+pub const ROOT_FILES: [&str; 5] = [INDEX_MD, INDEX_HTML, RUN_JSON, STYLE, LOCK];
+
+pub const RESULT_JSON: &str = "result.json";
+pub const REPORT_MD: &str = "report.md";
+pub const REPORT_HTML: &str = "report.html";
+pub const LOG: &str = "commands.log";
+pub const COVERAGE: &str = "coverage.json";
+pub const FAILURE_PICTURE: &str = "failure.png";
+/// Lists the files that cdptest wrote in a script's folder, so that it removes no others.
+pub const LEDGER: &str = ".cdptest-files";
+const SCRIPT_FILES: [&str; 6] = [RESULT_JSON, REPORT_MD, REPORT_HTML, LOG, COVERAGE, LEDGER];
+
+const LONGEST_PART: usize = 100;
+
+/// Hands out one folder a script, distinct even where letter case is ignored.
+pub struct FolderNames {
+    taken: HashSet<String>,
+}
+
+impl FolderNames {
+    pub fn new<'a>(taken: impl IntoIterator<Item = &'a str>) -> FolderNames {
+        FolderNames { taken: taken.into_iter().map(str::to_lowercase).collect() }
+    }
+
+    pub fn claim(&mut self, suite: &str, name: &str) -> String {
+        let mut folder = legal_folder(name);
+        while !self.taken.insert(folder.to_lowercase()) {
+            folder = format!("{folder}-{}", digest(&format!("{suite}/{name}")));
+        }
+        folder
+    }
+}
+
+pub fn legal_folder(name: &str) -> String {
+    name.split('/').map(|part| legal_part(part, "")).collect::<Vec<_>>().join("/")
+}
+
+/// Like a folder's name, but a changed name keeps its extension.
+pub fn legal_file(name: &str) -> String {
+    let (folder, file) =
+        name.rsplit_once('/').map_or((None, name), |(folder, file)| (Some(folder), file));
+    let extension = file.rfind('.').map(|dot| &file[dot..]);
+    let extension = extension.filter(|text| {
+        (2..6).contains(&text.len()) && text[1..].chars().all(|c| c.is_ascii_alphanumeric())
+    });
+    let file = legal_part(file, extension.unwrap_or_default());
+    folder.map(legal_folder).into_iter().chain([file]).collect::<Vec<_>>().join("/")
+}
+
+fn legal_part(part: &str, extension: &str) -> String {
+    let is_illegal = |c: char| c.is_control() || r#"<>:"\|?*"#.contains(c);
+    let lowercase = part.to_lowercase();
+    let needs_change = part.is_empty()
+        || part.len() > LONGEST_PART
+        || part.contains(is_illegal)
+        || part.ends_with(['.', ' '])
+        || is_windows_device(&lowercase)
+        || ROOT_FILES.iter().chain(&SCRIPT_FILES).any(|ours| *ours == lowercase);
+    if !needs_change {
+        return part.to_owned();
+    }
+    let stem = part[..part.len() - extension.len()].replace(|c| c == '.' || is_illegal(c), "_");
+    format!("{}-{}{extension}", &stem[..stem.floor_char_boundary(LONGEST_PART / 2)], digest(part))
+}
+
+fn is_windows_device(lowercase: &str) -> bool {
+    let stem = lowercase.split('.').next().unwrap_or_default().trim_end();
+    matches!(
+        stem.as_bytes(),
+        b"con"
+            | b"prn"
+            | b"aux"
+            | b"nul"
+            | [b'c', b'o', b'm', b'1'..=b'9']
+            | [b'l', b'p', b't', b'1'..=b'9']
+    )
+}
+
+/// FNV-1a. Unlike the standard hasher, it is the same in every release.
+pub fn digest(text: &str) -> String {
+    let hash = text
+        .bytes()
+        .fold(0x811c_9dc5_u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));
+    format!("{hash:08x}")
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::report::files::stays_inside;
+
+    #[test]
+    fn legal_names_stay_as_they_are() {
+        for name in ["Login", "a+b", "shop/café 100%#", "v1.2"] {
+            assert_eq!(legal_folder(name), name);
+        }
+    }
+
+    #[test]
+    fn reserved_names_are_changed() {
+        for name in ["nul", "COM1.x", "index.md", "a/Report.html", "end.", "..", "a?b"] {
+            assert_ne!(legal_folder(name), name);
+        }
+        assert_eq!(legal_file("a:b.png"), format!("a_b-{}.png", digest("a:b.png")));
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn any_name_gives_a_short_legal_path(name in r#"[a./\\:?é😀 \n]{0,80}"#) {
+            for path in [legal_folder(&name), legal_file(&name)] {
+                prop_assert!(stays_inside(&path));
+                prop_assert_eq!(&legal_folder(&path), &path);
+            }
+        }
+    }
+}

@@ -1,0 +1,234 @@
+//! The report writer, for programs that have results of their own.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::{ReportError, Store, legal_file};
+use crate::record::{Draft, DraftFailure, DraftStep, Outcome, RunInfo, Status, Verdict, visible};
+use crate::redact::{Allowlist, Clean, Redactor, declared_in, inherited_variables};
+use crate::script::Script;
+
+/// What happened in one script, to be given to a [`ReportWriter`].
+#[derive(Debug, Clone)]
+pub struct ScriptResult {
+    name: String,
+    source: String,
+    log: String,
+    status: Status,
+    message: Option<String>,
+    duration: Duration,
+    pictures: Vec<(String, Vec<u8>)>,
+}
+
+impl ScriptResult {
+    /// A script that passed.
+    ///
+    /// In `log`, each command is a line `> command`, as in the source. What follows it, under
+    /// `[stdout]` or `[stderr]` or bare, is shown with that command.
+    pub fn new(name: impl Into<String>, source: impl Into<String>, log: impl Into<String>) -> Self {
+        ScriptResult {
+            name: visible(&name.into()),
+            source: source.into(),
+            log: log.into(),
+            status: Status::Passed,
+            message: None,
+            duration: Duration::ZERO,
+            pictures: Vec::new(),
+        }
+    }
+
+    /// The script failed, at the last command of its log.
+    pub fn failed(self, message: impl Into<String>) -> Self {
+        ScriptResult { status: Status::Failed, message: Some(message.into()), ..self }
+    }
+
+    /// The script was skipped.
+    pub fn skipped(self, reason: impl Into<String>) -> Self {
+        ScriptResult { status: Status::Skipped, message: Some(reason.into()), ..self }
+    }
+
+    /// How long the script took.
+    pub fn duration(self, duration: Duration) -> Self {
+        ScriptResult { duration, ..self }
+    }
+
+    /// Adds a picture. It is shown at the command that printed its name, or else at the last.
+    pub fn picture(mut self, name: impl Into<String>, image: impl Into<Vec<u8>>) -> Self {
+        self.pictures.push((name.into(), image.into()));
+        self
+    }
+
+    fn draft(&self, script: &Script) -> Draft {
+        let mut draft = Draft::new(&self.name, &self.name);
+        (draft.status, draft.duration) = (self.status, self.duration);
+        draft.steps = steps(script, &self.log);
+        if self.status == Status::Failed {
+            let last = draft.steps.last_mut().map(|step| {
+                step.outcome = Outcome::Failed;
+                step.line
+            });
+            let message = self.message.clone().unwrap_or_default();
+            draft.failures.push(DraftFailure { line: last, message, ..DraftFailure::default() });
+        } else {
+            draft.reason = self.message.clone();
+        }
+        draft
+    }
+}
+
+/// Pairs the commands of a log with the lines of the source, in order.
+fn steps(script: &Script, log: &str) -> Vec<DraftStep> {
+    let source: Vec<_> = script.source.lines().map(str::trim).collect();
+    let step = |line| DraftStep { line, outcome: Outcome::Passed, ..DraftStep::default() };
+    let mut steps: Vec<DraftStep> = Vec::new();
+    let mut stream = "";
+    for text in log.lines() {
+        let reached = steps.last().map_or(0, |step| step.line).min(source.len());
+        let ahead = |wanted: &str| source[reached..].iter().position(|line| *line == wanted.trim());
+        let heading = text.rsplit_once(" (").map_or(text, |(comment, _)| comment);
+        if let Some(offset) = text.strip_prefix("> ").and_then(ahead) {
+            steps.push(step(reached + offset + 1));
+            stream = "";
+        } else if matches!(text, "[stdout]" | "[stderr]") {
+            stream = text;
+        } else if !(text.starts_with('#') && ahead(heading).is_some()) {
+            if steps.is_empty() {
+                // Text before any command belongs to no line of the source.
+                steps.push(step(0));
+            }
+            let last = steps.len() - 1;
+            match stream {
+                "[stdout]" => steps[last].stdout.extend([text, "\n"]),
+                "[stderr]" => steps[last].stderr.extend([text, "\n"]),
+                _ => steps[last].notes.push(text.to_owned()),
+            }
+        }
+    }
+    steps
+}
+
+/// Writes a report folder from results that a program supplies. No browser is needed.
+///
+/// The private values of the process's environment are masked, as in a run. Scripts that the
+/// folder already holds stay, as "from an earlier run".
+///
+/// ```
+/// use cdptest::{ReportWriter, ScriptResult, Verdict};
+///
+/// # let folder = tempfile::tempdir()?;
+/// let mut report = ReportWriter::create(&folder, ["greet", "count"])?;
+///
+/// let greet = ScriptResult::new("greet", "# Say it.\necho hi\n", "> echo hi\n[stdout]\nhi\n");
+/// assert_eq!(report.update(&greet)?, Verdict::Incomplete);
+///
+/// let count = ScriptResult::new("count", "exec false\n", "> exec false\n").failed("exit status 1");
+/// assert_eq!(report.update(&count)?, Verdict::Failed);
+/// assert!(report.index().exists());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct ReportWriter {
+    folder: PathBuf,
+    store: Store,
+    positions: BTreeMap<String, usize>,
+    redactor: Redactor,
+}
+
+impl ReportWriter {
+    /// Writes an index in which the named scripts are pending.
+    pub fn create(
+        folder: impl AsRef<Path>,
+        names: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Self, ReportError> {
+        let names = names.into_iter().map(|name| visible(name.as_ref())).collect();
+        Self::open(folder.as_ref(), RunInfo::starting_now(Clean::default()), names)
+    }
+
+    fn open(
+        folder: &Path,
+        run: RunInfo,
+        names: std::collections::BTreeSet<String>,
+    ) -> Result<Self, ReportError> {
+        let store = Store::open(
+            folder,
+            "",
+            run,
+            &names.iter().map(String::as_str).collect::<Vec<_>>(),
+            |_| false,
+        )?;
+        Ok(ReportWriter {
+            folder: folder.to_owned(),
+            store,
+            positions: names.into_iter().zip(0..).collect(),
+            redactor: Redactor::for_environment(&inherited_variables(), &Allowlist::default()),
+        })
+    }
+
+    /// Writes one script's folder and the index, and returns the verdict so far. A name that
+    /// was not announced is added.
+    pub fn update(&mut self, result: &ScriptResult) -> Result<Verdict, ReportError> {
+        self.save(result)?;
+        Ok(self.store.publish()?.verdict)
+    }
+
+    /// Writes a whole set of results at once.
+    pub fn write_all(
+        folder: impl AsRef<Path>,
+        results: &[ScriptResult],
+    ) -> Result<Verdict, ReportError> {
+        let mut writer = Self::create(folder, results.iter().map(|result| &result.name))?;
+        results.iter().try_for_each(|result| writer.save(result))?;
+        Ok(writer.store.publish()?.verdict)
+    }
+
+    /// Writes one script's report, and returns the script's folder.
+    pub fn write_script(
+        folder: impl AsRef<Path>,
+        result: &ScriptResult,
+    ) -> Result<PathBuf, ReportError> {
+        let mut writer = Self::create(folder, [&result.name])?;
+        writer.update(result)?;
+        Ok(writer.store.folder(0).path().to_owned())
+    }
+
+    /// The path of index.html.
+    pub fn index(&self) -> PathBuf {
+        self.store.html_index()
+    }
+
+    fn position(&mut self, name: &str) -> Result<usize, ReportError> {
+        if !self.positions.contains_key(name) {
+            let added = Store::open(&self.folder, "", self.store.run.clone(), &[name], |_| false)?;
+            self.positions.insert(name.to_owned(), self.store.entries.len());
+            self.store.entries.extend(added.entries);
+        }
+        Ok(self.positions[name])
+    }
+
+    fn save(&mut self, result: &ScriptResult) -> Result<(), ReportError> {
+        let position = self.position(&result.name)?;
+        if self.store.entries[position].status.has_ended() {
+            self.store.forget_pages();
+        }
+        let folder = self.store.folder(position);
+        folder.clear()?;
+
+        let script = Script::parse(result.source.as_bytes());
+        let mut draft = result.draft(&script);
+        let declared = declared_in(&script, |name| std::env::var(name).ok());
+        draft.secret_literals = declared.literals;
+        let redactor = self.redactor.with(&declared.secrets);
+        for (name, image) in &result.pictures {
+            let file = legal_file(&redactor.clean(name));
+            folder.write(&file, image)?;
+            let shown_at = draft.steps.iter().position(|step| step.stdout.contains(name));
+            if let Some(index) = shown_at.or(draft.steps.len().checked_sub(1)) {
+                draft.steps[index].pictures.push(file);
+            }
+        }
+        let record = draft.mask(&script, &redactor);
+        folder.save(&record)?;
+        self.store.entries[position].update(&record);
+        Ok(())
+    }
+}

@@ -1,0 +1,112 @@
+//! The script format. Text in, [`Script`] out: no I/O, and no knowledge of particular commands.
+
+mod archive;
+mod diagnostic;
+mod line;
+mod reference;
+mod word;
+
+pub use archive::Member;
+pub use diagnostic::{Diagnostic, nearest};
+pub use line::{Condition, Expectation, Line};
+pub use reference::Reference;
+pub use word::{Piece, Word};
+
+/// The largest script file, archive members included.
+pub const MAX_BYTES: usize = 16 << 20;
+
+/// A parsed script file.
+#[derive(Debug, Default)]
+pub struct Script {
+    /// The whole file, with `\n` line ends and no byte-order mark.
+    pub source: String,
+    pub comments: Vec<Comment>,
+    pub lines: Vec<Line>,
+    pub members: Vec<Member>,
+    /// Syntax errors. The lines that they name are missing from `lines`.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// A run of adjacent lines that start with `#`. It opens a section of the report.
+#[derive(Debug, PartialEq)]
+pub struct Comment {
+    pub first_line: usize,
+    pub last_line: usize,
+}
+
+impl Script {
+    pub fn parse(bytes: &[u8]) -> Script {
+        match decode(bytes) {
+            Ok(source) => Script::from_source(source),
+            Err(diagnostic) => Script { diagnostics: vec![diagnostic], ..Script::default() },
+        }
+    }
+
+    fn from_source(source: String) -> Script {
+        let (body, members) = archive::split(&source);
+        let mut script = Script { members, ..Script::default() };
+        for (number, text) in (1..).zip(body.lines()) {
+            if text.starts_with('#') {
+                script.add_comment_line(number);
+                continue;
+            }
+            match Line::parse(number, text) {
+                Ok(line) => script.lines.extend(line),
+                Err(diagnostic) => script.diagnostics.push(diagnostic),
+            }
+        }
+        Script { source, ..script }
+    }
+
+    fn add_comment_line(&mut self, number: usize) {
+        match self.comments.last_mut() {
+            Some(comment) if comment.last_line + 1 == number => comment.last_line = number,
+            _ => self.comments.push(Comment { first_line: number, last_line: number }),
+        }
+    }
+}
+
+fn decode(bytes: &[u8]) -> Result<String, Diagnostic> {
+    if bytes.len() > MAX_BYTES {
+        let message = format!("the file is larger than the limit of {} MiB", MAX_BYTES >> 20);
+        return Err(Diagnostic::new(1, 0..0, message).help("serve large files with `--serve DIR`"));
+    }
+    let not_utf8 = |offset: usize| {
+        let line = 1 + bytes[..offset].iter().filter(|&&byte| byte == b'\n').count();
+        Diagnostic::new(line, 0..0, "the file is not UTF-8 text").help("save it as UTF-8")
+    };
+    let text = str::from_utf8(bytes).map_err(|error| not_utf8(error.valid_up_to()))?;
+    if let Some(offset) = text.find('\0') {
+        return Err(not_utf8(offset));
+    }
+    // Read as one line, such a file would run its first command and pass.
+    if !text.contains('\n') && text.trim_end().contains('\r') {
+        return Err(Diagnostic::new(1, 0..0, "the lines of this file end in a bare CR")
+            .help("save it with LF or CRLF line ends"));
+    }
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+}
+
+/// Parses a duration such as `250ms`, `1.5s` or `1m30s`.
+pub fn parse_duration(text: &str) -> Result<std::time::Duration, String> {
+    // Longer waits are mistakes, and would overflow a deadline.
+    const LONGEST: std::time::Duration = std::time::Duration::from_secs(1000 * 3600);
+    let wrong = || format!("`{text}` is not a duration; write it like 250ms, 1.5s or 1m30s");
+    let text = if text == "0" {
+        "0s".to_owned()
+    } else if text.starts_with('.') {
+        format!("0{text}")
+    } else {
+        text.to_owned()
+    };
+    let signed: jiff::SignedDuration = text.parse().map_err(|_| wrong())?;
+    match signed.try_into().map_err(|_| wrong())? {
+        duration if duration > LONGEST => {
+            Err(format!("`{text}` is longer than the limit of 1000h"))
+        }
+        duration => Ok(duration),
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,227 @@
+//! Each option is declared once, in [`OPTIONS`], and works as a flag, a variable and a key of
+//! cdptest.toml.
+
+mod go;
+mod sources;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+pub use go::translate_flags;
+pub use sources::{Layer, flags};
+
+use crate::redact::Allowlist;
+use crate::script::parse_duration;
+
+pub struct Settings {
+    pub app: Option<App>,
+    pub root: PathBuf,
+    pub exclude: Vec<globset::Glob>,
+    pub report_dir: PathBuf,
+    pub browser: Option<PathBuf>,
+    pub browser_args: Vec<String>,
+    pub jobs: usize,
+    pub timeout: Duration,
+    pub script_timeout: Duration,
+    pub allowlist: Allowlist,
+    pub coverage: bool,
+    pub short: bool,
+    pub verbose: bool,
+}
+
+/// Where the base URL comes from.
+pub enum App {
+    Url(String),
+    Folder(PathBuf),
+}
+
+pub struct Setting {
+    name: &'static str,
+    kind: Kind,
+    help: &'static str,
+    apply: fn(&mut Settings, &str) -> Result<(), String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    /// One value, shown under this name in the help.
+    One(&'static str),
+    /// May be repeated. In a variable, these characters separate the values.
+    Many(&'static str, &'static [char]),
+    Switch,
+}
+
+const OPTIONS: &[Setting] = &[
+    Setting {
+        name: "url",
+        kind: Kind::One("URL"),
+        help: "The base URL of an app that is already running",
+        apply: |settings, url| match url.split_once("://") {
+            Some(("http" | "https" | "file", rest)) if !rest.is_empty() => {
+                set(&mut settings.app, Some(App::Url(url.to_owned())))
+            }
+            _ => Err(format!("`{url}` is not a URL; write it like http://localhost:3000")),
+        },
+    },
+    Setting {
+        name: "serve",
+        kind: Kind::One("DIR"),
+        help: "Serve this folder on loopback, as the base URL",
+        apply: |settings, folder| set(&mut settings.app, Some(App::Folder(folder.into()))),
+    },
+    Setting {
+        name: "report-dir",
+        kind: Kind::One("DIR"),
+        help: "Where the report goes [default: in target/cdptest]",
+        apply: |settings, folder| set(&mut settings.report_dir, folder.into()),
+    },
+    Setting {
+        name: "root",
+        kind: Kind::One("DIR"),
+        help: "The folder that scripts are named from, and that runs when no path is given [default: .]",
+        apply: |settings, folder| set(&mut settings.root, folder.into()),
+    },
+    Setting {
+        name: "exclude",
+        kind: Kind::Many("GLOB", &[',']),
+        help: "Leave out the files and folders whose name, or path below the root, matches",
+        apply: |settings, glob| {
+            let glob = globset::Glob::new(glob.trim_start_matches("./").trim_end_matches('/'));
+            glob.map(|glob| settings.exclude.push(glob)).map_err(|error| error.to_string())
+        },
+    },
+    Setting {
+        name: "browser",
+        kind: Kind::One("PATH"),
+        help: "The Chrome or Chromium to start [default: one that is installed]",
+        apply: |settings, program| set(&mut settings.browser, Some(program.into())),
+    },
+    Setting {
+        name: "browser-arg",
+        kind: Kind::Many("ARG", &[' ']),
+        help: "One more argument for the browser",
+        apply: |settings, argument| {
+            settings.browser_args.push(argument.to_owned());
+            Ok(())
+        },
+    },
+    Setting {
+        name: "jobs",
+        kind: Kind::One("N"),
+        help: "How many scripts run at a time [default: twice the number of cores]",
+        apply: |settings, text| {
+            let jobs = text.parse().ok().filter(|jobs| *jobs > 0);
+            set(
+                &mut settings.jobs,
+                jobs.ok_or_else(|| format!("`{text}` is not a number of 1 or more"))?,
+            )
+        },
+    },
+    Setting {
+        name: "timeout",
+        kind: Kind::One("DUR"),
+        help: "How long one wait may take [default: 10s]",
+        apply: |settings, text| set(&mut settings.timeout, positive_duration(text)?),
+    },
+    Setting {
+        name: "script-timeout",
+        kind: Kind::One("DUR"),
+        help: "How long one script may take [default: 2m]",
+        apply: |settings, text| set(&mut settings.script_timeout, positive_duration(text)?),
+    },
+    Setting {
+        name: "allow-env",
+        kind: Kind::Many("NAME", &[',', ' ']),
+        help: "Show this inherited variable in reports; `*` is a wildcard",
+        apply: |settings, pattern| settings.allowlist.add(pattern),
+    },
+    Setting {
+        name: "coverage",
+        kind: Kind::Switch,
+        help: "Write coverage.json for each script [default: on]",
+        apply: |settings, text| set(&mut settings.coverage, switch(text)?),
+    },
+    Setting {
+        name: "short",
+        kind: Kind::Switch,
+        help: "Make the condition [short] true",
+        apply: |settings, text| set(&mut settings.short, switch(text)?),
+    },
+    Setting {
+        name: "verbose",
+        kind: Kind::Switch,
+        help: "Print each script's log, and make the condition [verbose] true",
+        apply: |settings, text| set(&mut settings.verbose, switch(text)?),
+    },
+];
+
+fn set<T>(field: &mut T, value: T) -> Result<(), String> {
+    *field = value;
+    Ok(())
+}
+
+fn positive_duration(text: &str) -> Result<Duration, String> {
+    Some(parse_duration(text)?)
+        .filter(|duration| !duration.is_zero())
+        .ok_or_else(|| "it must be more than 0".to_owned())
+}
+
+fn switch(text: &str) -> Result<bool, String> {
+    match text.to_lowercase().as_str() {
+        "1" | "true" | "on" => Ok(true),
+        "0" | "false" | "off" => Ok(false),
+        _ => Err(format!("`{text}` is not one of on, off, true, false, 1 and 0")),
+    }
+}
+
+impl Settings {
+    /// A flag wins over a variable, that over what a harness sets in `code`, and that over
+    /// cdptest.toml.
+    pub fn resolve(flags: Layer, code: Layer, report_dir: PathBuf) -> Result<Settings, String> {
+        let mut settings = Settings {
+            app: None,
+            root: ".".into(),
+            exclude: Vec::new(),
+            report_dir,
+            browser: None,
+            browser_args: Vec::new(),
+            jobs: 2 * std::thread::available_parallelism().map_or(1, usize::from),
+            timeout: Duration::from_secs(10),
+            script_timeout: Duration::from_secs(120),
+            allowlist: Allowlist::default(),
+            coverage: true,
+            short: false,
+            verbose: false,
+        };
+        let layers = [Layer::from_file()?, code, Layer::from_variables(), flags];
+        for (rank, layer) in layers.iter().enumerate() {
+            if let (Some(url), Some(serve)) = (layer.get("url"), layer.get("serve")) {
+                return Err(format!(
+                    "{} and {} both give the base URL; keep one",
+                    url.origin, serve.origin
+                ));
+            }
+            for given in layer.iter().filter(|given| {
+                layers[rank + 1..].iter().all(|higher| higher.get(given.setting.name).is_none())
+            }) {
+                let wrong = |cause| format!("{}: {cause}", given.origin);
+                given
+                    .values
+                    .iter()
+                    .try_for_each(|value| {
+                        if value.is_empty() {
+                            Err("the value is empty".to_owned())
+                        } else {
+                            (given.setting.apply)(&mut settings, value)
+                        }
+                    })
+                    .map_err(wrong)?;
+            }
+        }
+        OPTIONS
+            .iter()
+            .flat_map(Setting::variables)
+            .try_for_each(|name| settings.allowlist.add(&name))?;
+        Ok(settings)
+    }
+}

@@ -1,0 +1,139 @@
+//! Finds script files, and names them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use globset::GlobSet;
+use walkdir::{DirEntry, WalkDir};
+
+use crate::record::{Entry, Status, visible};
+use crate::report::is_report_folder;
+use crate::scratch::normalize;
+use crate::settings::Settings;
+
+const EXTENSIONS: [&str; 3] = ["txtar", "cdpscript", "txt"];
+
+pub struct Found {
+    /// By name.
+    pub scripts: BTreeMap<String, PathBuf>,
+    pub scope: Scope,
+}
+
+/// What a search covered, which tells a script that is gone from one that was not selected.
+#[derive(Default)]
+pub struct Scope {
+    /// The folders searched, as prefixes of names.
+    prefixes: Vec<String>,
+    included: BTreeSet<String>,
+    excluded: BTreeSet<String>,
+}
+
+impl Scope {
+    pub fn is_gone(&self, entry: &Entry) -> bool {
+        // A file that was excluded because it is no script has no evidence worth keeping.
+        let is_set_aside = self.excluded.contains(&entry.name) && entry.status != Status::Invalid;
+        self.prefixes.iter().any(|prefix| entry.name.starts_with(prefix))
+            && !self.included.contains(&entry.name)
+            && !is_set_aside
+    }
+}
+
+/// Searches `paths`, or the root if there are none.
+pub fn discover(paths: &[PathBuf], settings: &Settings) -> Result<Found, String> {
+    let paths = if paths.is_empty() { std::slice::from_ref(&settings.root) } else { paths };
+    let root = real(&settings.root)?;
+    let exclude = GlobSet::new(&settings.exclude).map_err(|error| error.to_string())?;
+    let mut found = Found { scripts: BTreeMap::new(), scope: Scope::default() };
+    for path in paths {
+        let start = real(path)?;
+        if path.is_dir() {
+            let name = name_below(&root, &start);
+            found.scope.prefixes.push(if name.is_empty() { name } else { name + "/" });
+        }
+        let walk = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
+        for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_left_out(entry)) {
+            let (file, is_given) = match entry {
+                Ok(entry) if entry.file_type().is_dir() => continue,
+                Ok(entry) => (entry.path().to_owned(), entry.depth() == 0),
+                // A dangling link with a script's name is reported when it is read.
+                Err(error) => match error.path().filter(|path| path.is_symlink()) {
+                    Some(link) => (link.to_owned(), false),
+                    None => return Err(format!("cannot search {}: {error}", path.display())),
+                },
+            };
+            if is_given
+                || file
+                    .extension()
+                    .is_some_and(|extension| EXTENSIONS.iter().any(|known| extension == *known))
+            {
+                let located = normalize(&start.join(file.strip_prefix(path).unwrap_or(&file)));
+                let is_excluded = !is_given
+                    && [&file, Path::new(&name_below(&root, &located))]
+                        .iter()
+                        .any(|path| matches(&exclude, path));
+                found.add(name_below(&root, &located.with_extension("")), file, is_excluded)?;
+            }
+        }
+    }
+    if found.scripts.is_empty() {
+        let searched: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
+        return Err(format!(
+            "no scripts were found in {}. Name a script, or a folder with .txtar, .cdpscript or .txt files",
+            searched.join(", ")
+        ));
+    }
+    Ok(found)
+}
+
+impl Found {
+    fn add(&mut self, name: String, file: PathBuf, is_excluded: bool) -> Result<(), String> {
+        let file = file.strip_prefix(".").unwrap_or(&file);
+        if is_excluded {
+            self.scope.excluded.insert(name);
+            return Ok(());
+        }
+        self.scope.included.insert(name.clone());
+        match self.scripts.insert(name.clone(), file.to_owned()) {
+            Some(other) if real(&other)? != real(file)? => Err(format!(
+                "{} and {} are both named `{name}`; rename one",
+                other.display(),
+                file.display()
+            )),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Resolves links in the folders of a path. A script that is itself a link keeps its own name.
+fn real(path: &Path) -> Result<PathBuf, String> {
+    let resolved = match (path.parent(), path.file_name()) {
+        (Some(folder), Some(file)) if path.is_file() => {
+            Path::new(".").join(folder).canonicalize().map(|folder| folder.join(file))
+        }
+        _ => path.canonicalize(),
+    };
+    resolved.map_err(|error| format!("cannot read {}: {error}", path.display()))
+}
+
+/// A path outside the root is named from the folder that it shares with the root.
+fn name_below(root: &Path, path: &Path) -> String {
+    let below = root.ancestors().find_map(|shared| path.strip_prefix(shared).ok()).unwrap_or(path);
+    visible(&below.to_string_lossy())
+}
+
+fn matches(exclude: &GlobSet, path: &Path) -> bool {
+    path.ancestors().any(|part| {
+        exclude.is_match(part) || part.file_name().is_some_and(|name| exclude.is_match(name))
+    })
+}
+
+fn is_left_out(entry: &DirEntry) -> bool {
+    let name = entry.file_name().to_string_lossy();
+    let is_generated = || {
+        // Cargo marks its target folder with CACHEDIR.TAG.
+        matches!(&*name, "baselines" | "node_modules")
+            || entry.path().join("CACHEDIR.TAG").exists()
+            || is_report_folder(entry.path())
+    };
+    name.starts_with('.') || (entry.file_type().is_dir() && is_generated())
+}

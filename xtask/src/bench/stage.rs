@@ -1,0 +1,140 @@
+//! Sets up both tools in the target folder, runs them, and checks their verdicts.
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+
+use super::flows::{Workload, as_playwright_spec, as_script};
+use crate::shell::{Run, cargo, command, root, target};
+
+#[derive(Clone, Copy)]
+pub enum Interface {
+    Cli,
+    CargoTest,
+    Nextest,
+}
+
+impl Interface {
+    pub fn title(self) -> &'static str {
+        match self {
+            Interface::Cli => "`cdptest run` (release)",
+            Interface::CargoTest => "`cargo test` (debug)",
+            Interface::Nextest => "nextest (debug)",
+        }
+    }
+}
+
+pub struct Stage {
+    pub interfaces: Vec<Interface>,
+    folder: PathBuf,
+    cli: PathBuf,
+    browser: PathBuf,
+    url: String,
+    server: Child,
+}
+
+impl Stage {
+    pub fn prepare() -> Result<Stage> {
+        let browser = crate::browser::ensure()?;
+        let target = target()?;
+        let folder = target.join("bench");
+        fs::create_dir_all(&folder)?;
+        for entry in fs::read_dir(root().join("xtask/bench"))? {
+            let entry = entry?;
+            fs::copy(entry.path(), folder.join(entry.file_name()))?;
+        }
+        // A user's crate, with cargo's default profile.
+        let manifest = format!(
+            "[package]\nname = 'bench'\nedition = '2024'\n[workspace]\n[dev-dependencies]\ncdptest.path = {:?}\n\
+             [[test]]\nname = 'browser'\npath = 'harness.rs'\nharness = false\n",
+            root()
+        );
+        fs::write(folder.join("Cargo.toml"), manifest)?;
+        fs::copy(root().join("Cargo.lock"), folder.join("Cargo.lock"))?;
+        command("npm", &["ci", "--silent", "--ignore-scripts"]).current_dir(&folder).run()?;
+        cargo(&["build", "--locked", "--release"]).run()?;
+        cargo(&["test", "--no-run"]).current_dir(&folder).run()?;
+
+        let mut server =
+            command("node", &["server.mjs"]).current_dir(&folder).stdout(Stdio::piped()).spawn()?;
+        let url = BufReader::new(server.stdout.take().context("no pipe")?)
+            .lines()
+            .next()
+            .context("the server did not start")??;
+        let nextest = which::which("cargo-nextest").ok().map(|_| Interface::Nextest);
+        let interfaces =
+            [Interface::Cli, Interface::CargoTest].into_iter().chain(nextest).collect();
+        Ok(Stage { interfaces, folder, cli: target.join("release/cdptest"), browser, url, server })
+    }
+
+    pub fn write(&self, workload: &Workload) -> Result<()> {
+        let scripts = self.folder.join("scripts");
+        let _ = fs::remove_dir_all(&scripts);
+        fs::create_dir(&scripts)?;
+        for (number, flow) in workload.flows.iter().enumerate() {
+            fs::write(scripts.join(format!("flow-{number:02}.txt")), as_script(flow))?;
+        }
+        Ok(fs::write(self.folder.join("flows.spec.mjs"), as_playwright_spec(&workload.flows))?)
+    }
+
+    pub fn playwright(&self, workload: &Workload, workers: usize) -> Result<()> {
+        let test = command(
+            "node",
+            &["node_modules/@playwright/test/cli.js", "test", &format!("--workers={workers}")],
+        );
+        let printed = self.execute(test, workload)?;
+        let expected = format!("  {} {}", workload.flows.len(), verdict(workload));
+        ensure!(printed.contains(&expected), "Playwright did not print `{expected}`:\n{printed}");
+        Ok(())
+    }
+
+    pub fn cdptest(&self, workload: &Workload, interface: Interface) -> Result<()> {
+        let _ = fs::remove_dir_all(self.folder.join("report"));
+        let run = match interface {
+            Interface::Cli => command(&self.cli, &["run", "--root", "scripts"]),
+            Interface::CargoTest => cargo(&["test"]),
+            Interface::Nextest => cargo(&["nextest", "run", "--no-fail-fast"]),
+        };
+        let printed = self.execute(run, workload)?;
+        let record: serde_json::Value =
+            serde_json::from_slice(&fs::read(self.folder.join("report/report.json"))?)?;
+        ensure!(
+            record["summary"][verdict(workload)] == workload.flows.len(),
+            "cdptest reached other verdicts:\n{printed}"
+        );
+        Ok(())
+    }
+
+    /// Playwright's configuration reads the same variables.
+    fn execute(&self, mut command: Command, workload: &Workload) -> Result<String> {
+        let output = command
+            .current_dir(&self.folder)
+            .env("CDPTEST_BROWSER", &self.browser)
+            .env("CDPTEST_URL", &self.url)
+            .env("CDPTEST_TIMEOUT", format!("{}ms", workload.timeout))
+            .env("CDPTEST_COVERAGE", "off")
+            .env("CDPTEST_REPORT_DIR", "report")
+            .output()?;
+        let printed =
+            String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+        ensure!(
+            output.status.success() == workload.passes,
+            "{command:?} ended with {}:\n{printed}",
+            output.status
+        );
+        Ok(printed)
+    }
+}
+
+impl Drop for Stage {
+    fn drop(&mut self) {
+        let _ = self.server.kill();
+    }
+}
+
+fn verdict(workload: &Workload) -> &'static str {
+    if workload.passes { "passed" } else { "failed" }
+}
