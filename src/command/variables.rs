@@ -93,10 +93,12 @@ impl Variables {
 
     /// A program gets every variable, so it uses the short ones under sensitive names too.
     pub(super) fn hand_over(&mut self) {
-        let own = self.own.keys().cloned();
-        let inherited =
-            self.inherited.iter().filter(|(name, value)| is_sensitive(name) && value.len() >= 4);
-        for name in own.chain(inherited.map(|(name, _)| name.clone())).collect::<Vec<_>>() {
+        // `USE_TOKEN=true` is a switch, and masking it would hide every `true`.
+        let is_credential = |(name, value): &(&String, &String)| {
+            is_sensitive(name) && value.len() >= 4 && value.to_lowercase().parse::<bool>().is_err()
+        };
+        let inherited = self.inherited.iter().filter(is_credential).map(|(name, _)| name);
+        for name in self.own.keys().chain(inherited).cloned().collect::<Vec<_>>() {
             self.read(&name);
         }
     }

@@ -5,6 +5,7 @@ mod folder;
 mod html;
 mod index;
 mod links;
+mod log;
 pub(crate) mod markdown;
 mod names;
 mod prose;

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{ReportError, Store, legal_file};
-use crate::record::{Draft, DraftFailure, DraftStep, Outcome, RunInfo, Status, Verdict, visible};
+use super::{ReportError, Store, legal_file, log};
+use crate::record::{Draft, DraftFailure, Outcome, RunInfo, Status, Verdict, visible};
 use crate::redact::{Allowlist, Clean, Redactor, declared_in, inherited_variables};
 use crate::script::Script;
 
@@ -62,7 +62,7 @@ impl ScriptResult {
     fn draft(&self, script: &Script) -> Draft {
         let mut draft = Draft::new(&self.name, &self.name);
         (draft.status, draft.duration) = (self.status, self.duration);
-        draft.steps = steps(script, &self.log);
+        draft.steps = log::read(&self.log, script);
         if self.status == Status::Failed {
             let last = draft.steps.last_mut().map(|step| {
                 step.outcome = Outcome::Failed;
@@ -75,37 +75,6 @@ impl ScriptResult {
         }
         draft
     }
-}
-
-/// Pairs the commands of a log with the lines of the source, in order.
-fn steps(script: &Script, log: &str) -> Vec<DraftStep> {
-    let source: Vec<_> = script.source.lines().map(str::trim).collect();
-    let step = |line| DraftStep { line, outcome: Outcome::Passed, ..DraftStep::default() };
-    let mut steps: Vec<DraftStep> = Vec::new();
-    let mut stream = "";
-    for text in log.lines() {
-        let reached = steps.last().map_or(0, |step| step.line).min(source.len());
-        let ahead = |wanted: &str| source[reached..].iter().position(|line| *line == wanted.trim());
-        let heading = text.rsplit_once(" (").map_or(text, |(comment, _)| comment);
-        if let Some(offset) = text.strip_prefix("> ").and_then(ahead) {
-            steps.push(step(reached + offset + 1));
-            stream = "";
-        } else if matches!(text, "[stdout]" | "[stderr]") {
-            stream = text;
-        } else if !(text.starts_with('#') && ahead(heading).is_some()) {
-            if steps.is_empty() {
-                // Text before any command belongs to no line of the source.
-                steps.push(step(0));
-            }
-            let last = steps.len() - 1;
-            match stream {
-                "[stdout]" => steps[last].stdout.extend([text, "\n"]),
-                "[stderr]" => steps[last].stderr.extend([text, "\n"]),
-                _ => steps[last].notes.push(text.to_owned()),
-            }
-        }
-    }
-    steps
 }
 
 /// Writes a report folder from results that a program supplies. No browser is needed.

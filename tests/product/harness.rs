@@ -1,0 +1,87 @@
+//! A user's crate, outside the checkout, under the real `cargo test`.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::support::*;
+
+const MAIN: &str = "fn main() -> std::process::ExitCode {\n    cdptest::Harness::new(\"tests/browser\").serve(\"site\").run()\n}\n";
+
+/// Shared with this build, so that the dependencies are not compiled again.
+fn target() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap().to_owned()
+}
+
+fn users_crate() -> Project {
+    let ours = std::fs::read_to_string(source("Cargo.toml")).unwrap();
+    let manifest = format!(
+        "[package]\nname = 'newcomer'\nedition = '2024'\n[dev-dependencies]\ncdptest.path = {:?}\n\
+         [[test]]\nname = 'browser'\nharness = false\n[[test]]\nname = 'admin'\nharness = false\n{}",
+        source(""),
+        &ours[ours.find("[profile.dev]").unwrap()..],
+    );
+    Project::new(&[
+        ("Cargo.toml", &manifest),
+        ("Cargo.lock", &std::fs::read_to_string(source("Cargo.lock")).unwrap()),
+        ("site/index.html", "<h1>Hello</h1>"),
+        ("tests/browser.rs", MAIN),
+        ("tests/browser/home.txt", "navigate /\ntext h1\nstdout Hello\n"),
+        ("tests/browser/home/broken.txt", "echo one\nstdout two\n"),
+        ("tests/browser/later.txt", "skip 'not yet'\n"),
+        ("tests/admin.rs", &MAIN.replace("browser", "admin")),
+        ("tests/admin/home.txt", "echo admin\n"),
+    ])
+}
+
+/// One test, since the cases share one build.
+#[test]
+fn each_script_is_a_test_case() {
+    let project = users_crate();
+    let cargo_test = |words: &str| {
+        let mut command = Command::new(env!("CARGO"));
+        command.args(["test", "--offline"]).args(words.split(' ')).current_dir(project.path(""));
+        command
+            .env("CARGO_TARGET_DIR", target())
+            .env_remove("NEXTEST_RUN_ID")
+            .env_remove("CDPTEST_REPORT_DIR")
+            .ran()
+    };
+    let browser =
+        |words: &str| cargo_test(&format!("--test browser -- --report-dir {REPORT} {words}"));
+
+    let default_report = target().join("cdptest/newcomer/browser");
+    let _ = std::fs::remove_dir_all(&default_report);
+    cargo_test("--test browser")
+        .exits(1)
+        .says("test result: FAILED. 1 passed; 1 failed; 1 ignored")
+        .says("tests/browser/home/broken.txt:2: no match in stdout")
+        .says(&format!("report: {}/index.html", default_report.display()));
+    assert!(default_report.join("home/coverage.json").exists());
+
+    browser("--list").exits(0).says("home: test\nhome/broken: test\nlater: test\n");
+    assert_lacks(&browser("--list --ignored").exits(0).printed, "home");
+    browser("--ignored").exits(0).says("0 passed; 0 failed; 0 ignored; 0 measured; 3 filtered out");
+    browser("nothing-has-this-name").exits(0).says("3 filtered out");
+    assert!(!project.path(REPORT).exists());
+
+    browser("home").exits(1).says("1 passed; 1 failed; 0 ignored; 0 measured; 1 filtered out");
+    browser("--exact home later --test-threads 1 --nocapture")
+        .exits(0)
+        .says("1 passed; 0 failed; 1 ignored");
+    browser("--skip broken --skip later").exits(0).says("2 filtered out");
+    browser("--no-such-flag").exits(2);
+
+    // Two test binaries share a folder, and a script's name.
+    cargo_test(&format!("--test admin -- -cdp-report-dir={REPORT} -emit-cdp-report -emit-cdp-report-html -emit-cdp-report-combined")).exits(0);
+    let record = project.json("report.json");
+    assert_eq!(
+        statuses(&record["earlier_scripts"]),
+        "home:passed home/broken:failed later:skipped"
+    );
+    assert_has(&project.read("home/commands.log"), "Hello");
+    assert_has(
+        &project
+            .read(&format!("{}/commands.log", record["scripts"][0]["folder"].as_str().unwrap())),
+        "admin",
+    );
+}

@@ -1,0 +1,164 @@
+//! What the report folder keeps, drops and refuses.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use crate::support::*;
+
+const PASSES: &str = "echo fine\n";
+
+fn earlier(project: &Project) -> String {
+    statuses(&project.json("report.json")["earlier_scripts"])
+}
+
+#[test]
+fn a_filtered_run_keeps_the_other_scripts_evidence_outside_its_verdict() {
+    let project =
+        Project::new(&[("a.txt", PASSES), ("a/b.txt", "screenshot kept.png\nexists missing\n")]);
+    project.run("run").exits(1);
+    let evidence = || {
+        project
+            .report_files()
+            .into_iter()
+            .filter(|(name, _)| name.starts_with("a/b/"))
+            .collect::<Vec<_>>()
+    };
+    let before = evidence();
+
+    project.run("run a.txt").exits(0);
+    assert!(before.iter().any(|(name, _)| name == "a/b/kept.png") && evidence() == before);
+    assert_eq!((project.statuses(), earlier(&project)), ("a:passed".into(), "a/b:failed".into()));
+    assert_eq!(project.json("report.json")["verdict"], "passed");
+    assert_has(&project.read("index.md"), "## From an earlier run");
+    assert_has(&project.read("index.html"), r#"href="a/b/report.html""#);
+}
+
+#[test]
+fn a_rerun_clears_only_what_cdptest_wrote_and_a_full_run_drops_what_is_gone() {
+    let project = Project::new(&[
+        ("a.txt", "screenshot old/shot.png\n"),
+        ("gone/b.txt", PASSES),
+        ("c.txt", PASSES),
+    ]);
+    project.run("run").exits(0);
+    project.write(&format!("{REPORT}/a/mine.png"), "");
+    project.write("a.txt", PASSES);
+    fs::remove_file(project.path("gone/b.txt")).unwrap();
+
+    project.run("run a.txt").exits(0);
+    assert_eq!(earlier(&project), "c:passed gone/b:passed");
+    project.run("run --exclude c.txt").exits(0);
+    assert_eq!(earlier(&project), "c:passed");
+    assert_eq!(
+        ["a/mine.png", "a/old", "gone"].map(|name| project.report_path(name).exists()),
+        [true, false, false]
+    );
+}
+
+#[test]
+fn somebody_elses_index_is_not_replaced() {
+    let project = Project::new(&[("a.txt", PASSES), ("site/index.html", "mine")]);
+    project.run("run --report-dir site").exits(4).says("index.html was not written by cdptest");
+    assert_eq!(fs::read_dir(project.path("site")).unwrap().count(), 1);
+}
+
+#[test]
+fn a_file_that_cannot_be_written_is_named_and_the_rest_are_written() {
+    let project = Project::new(&[("a.txt", PASSES)]);
+    project.run("run").exits(0);
+    fs::remove_file(project.report_path("a/report.html")).unwrap();
+    fs::create_dir(project.report_path("a/report.html")).unwrap();
+    project.run("run").exits(4).says("a/report.html");
+    let record = project.json("report.json");
+    assert!(record["exit_code"] == 4 && record["verdict"] == "failed");
+    assert_has(&project.read("a/report.md"), "echo fine");
+}
+
+#[test]
+fn a_garbled_index_is_replaced_and_a_newer_one_is_not() {
+    let project = Project::new(&[("a.txt", PASSES)]);
+    project.run("run").exits(0);
+    project.write(&format!("{REPORT}/report.json"), "{");
+    project.run("report").exits(2).says("cannot read");
+    project.run("run").exits(0);
+    project.write(&format!("{REPORT}/report.json"), r#"{"format_version": 99}"#);
+    project.run("run").exits(4).says("newer cdptest");
+}
+
+#[test]
+fn similar_names_get_distinct_folders_that_are_the_same_on_each_run() {
+    // The extensions let a disk that ignores case hold both scripts.
+    let project = Project::new(&[("a+b.txt", PASSES), ("a=b.txt", PASSES), ("A+B.txtar", PASSES)]);
+    let folders = |words| {
+        project.run(words).exits(0);
+        let scripts = project.json("report.json")["scripts"].as_array().unwrap().clone();
+        scripts
+            .iter()
+            .map(|script| script["folder"].as_str().unwrap().to_owned())
+            .collect::<Vec<_>>()
+    };
+    let first = folders("run");
+    assert_eq!(first.iter().map(|folder| folder.to_lowercase()).collect::<BTreeSet<_>>().len(), 3);
+    assert_eq!(first[1..], ["a+b", "a=b"]);
+    assert_eq!(folders("run A+B.txtar"), first[..1]);
+    fs::remove_dir_all(project.path(REPORT)).unwrap();
+    assert_eq!(folders("run a=b.txt A+B.txtar a+b.txt"), first);
+}
+
+#[test]
+fn long_and_awkward_names_give_short_legal_paths_and_are_shown_in_full() {
+    let long = "é".repeat(120);
+    let project = Project::new(&[
+        (&format!("{long}.txt"), &format!("screenshot {long}.png\n")),
+        ("what: now?.txt", "screenshot a:b?.png\n"),
+    ]);
+    project.run("run").exits(0);
+    let files = project.report_files();
+    assert_eq!(files.iter().filter(|(name, _)| name.ends_with(".png")).count(), 2);
+    for (name, _) in files {
+        assert!(name.len() < 140 && !name.contains([':', '?']), "{name}");
+    }
+    let index = project.read("index.html");
+    for name in
+        [&format!(">{long}<"), &format!("screenshot {long}.png"), ">what: now?<", "a:b?.png"]
+    {
+        assert_has(&index, name);
+    }
+}
+
+#[test]
+fn runs_at_the_same_time_lose_no_update() {
+    let project = Project::new(&[]);
+    (0..8).for_each(|number| project.write(&format!("{number}.txt"), PASSES));
+    let start = |number| {
+        project
+            .command(&format!("run {number}.txt"))
+            .env("NEXTEST_RUN_ID", "one")
+            .stdout(std::process::Stdio::null())
+            .spawn()
+            .unwrap()
+    };
+    for mut child in (0..8).map(start).collect::<Vec<_>>() {
+        assert!(child.wait().unwrap().success());
+    }
+    assert_eq!(project.json("report.json")["summary"]["passed"], 8);
+}
+
+/// The stored folder must stay as the release of that format wrote it.
+#[test]
+fn format_version_1_opens_whole() {
+    let project = Project::new(&[]);
+    for entry in walkdir::WalkDir::new(fixture("formats/1"))
+        .into_iter()
+        .map(Result::unwrap)
+        .filter(|entry| entry.path().is_file())
+    {
+        let name = entry.path().strip_prefix(fixture("formats/1")).unwrap();
+        project.write(&format!("{REPORT}/{}", name.display()), fs::read(entry.path()).unwrap());
+    }
+    project.run("report").exits(0);
+    assert_has(&project.read("index.md"), "1 script: 0 passed, 1 failed");
+    assert_has(&project.read("index.md"), "- PASS [sign-in](sign-in/report.md)");
+    assert_has(&project.read("cart/free-shipping-fails-on-purpose/report.md"), "actual: 4.50");
+    assert_has(&project.read("sign-in/report.html"), "signing in with [redacted:SHOP_PASSWORD]");
+}

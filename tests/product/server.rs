@@ -1,0 +1,79 @@
+//! A server with the replies that a file server cannot give.
+
+use std::collections::HashMap;
+use std::convert::Infallible;
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use axum::body::Body;
+use axum::extract::Path;
+use axum::http::{StatusCode, Uri, header};
+use axum::response::{Html, Redirect};
+use axum::routing::get;
+use futures_util::{StreamExt, stream};
+use tower_http::services::ServeDir;
+
+/// Its URL. It starts on first use, and runs until the tests end.
+pub static SERVER: LazyLock<String> = LazyLock::new(|| {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    listener.set_nonblocking(true).unwrap();
+    std::thread::spawn(|| {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        runtime.block_on(async {
+            axum::serve(tokio::net::TcpListener::from_std(listener).unwrap(), routes()).await
+        })
+    });
+    url
+});
+
+/// A URL that refuses connections: its port is taken, but nobody listens there.
+pub static NOBODY: LazyLock<String> = LazyLock::new(|| {
+    let socket = Box::leak(Box::new(tokio::net::TcpSocket::new_v4().unwrap()));
+    socket.bind("127.0.0.1:0".parse().unwrap()).unwrap();
+    format!("http://{}", socket.local_addr().unwrap())
+});
+
+fn query(uri: &Uri) -> HashMap<&str, &str> {
+    uri.query().unwrap_or_default().split('&').filter_map(|pair| pair.split_once('=')).collect()
+}
+
+fn routes() -> axum::Router {
+    static COUNTER: AtomicUsize = AtomicUsize::new(0);
+    let slow = async |uri: Uri| {
+        tokio::time::sleep(Duration::from_millis(300)).await;
+        Html(query(&uri).get("text").unwrap_or(&"slow").to_string())
+    };
+    let endless = async || {
+        let start = stream::iter([Ok::<_, Infallible>("<p>the start</p>")]);
+        Html(Body::from_stream(start.chain(stream::pending())))
+    };
+    let cached = async || {
+        (
+            [(header::CACHE_CONTROL, "max-age=3600")],
+            COUNTER.fetch_add(1, Ordering::Relaxed).to_string(),
+        )
+    };
+    let allow_all_origins = async |mut response: axum::response::Response| {
+        response.headers_mut().insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, "*".parse().unwrap());
+        response
+    };
+    axum::Router::new()
+        .route(
+            "/status/{code}",
+            get(async |Path(code): Path<u16>| StatusCode::from_u16(code).unwrap()),
+        )
+        .route("/download", get(async || ([(header::CONTENT_DISPOSITION, "attachment")], "a file")))
+        .route("/redirect", get(async |uri: Uri| Redirect::to(query(&uri)["to"])))
+        .route("/hang", get(std::future::pending::<()>))
+        .route("/endless", get(endless))
+        .route("/slow", get(slow))
+        .route("/cached", get(cached))
+        .route(
+            "/session",
+            get(async || [(header::SET_COOKIE, "sid=undeclared-session-4711; HttpOnly")]),
+        )
+        .fallback_service(ServeDir::new(crate::support::fixture("pages")))
+        .layer(axum::middleware::map_response(allow_all_origins))
+}
