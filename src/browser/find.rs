@@ -15,6 +15,8 @@ const FULL_BROWSERS: [&str; 9] = [
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
     "/Applications/Chromium.app/Contents/MacOS/Chromium",
 ];
+/// Searched after `PATH`.
+const USUAL_FOLDERS: &str = ":/usr/local/bin:/usr/bin:/snap/bin";
 
 /// Where a downloaded Chrome for Testing is kept.
 pub fn download_folder() -> Option<PathBuf> {
@@ -28,5 +30,6 @@ pub fn find() -> Option<PathBuf> {
         .into_iter()
         .chain(downloaded)
         .chain(FULL_BROWSERS.map(PathBuf::from));
-    candidates.find_map(|candidate| which::which(candidate).ok())
+    let search_path = std::env::var("PATH").unwrap_or_default() + USUAL_FOLDERS;
+    candidates.find_map(|candidate| which::which_in(candidate, Some(&search_path), "/").ok())
 }

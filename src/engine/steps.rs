@@ -16,11 +16,13 @@ pub struct Runner {
     current: Option<(Line, Instant)>,
     /// The private values that went into the step that last filled the buffers.
     behind_buffers: Vec<Secret>,
+    /// That step's line.
+    printed_by: Option<usize>,
 }
 
 impl Runner {
     pub fn new(state: State, draft: Draft, known: KnownSecrets) -> Runner {
-        Runner { state, draft, known, current: None, behind_buffers: Vec::new() }
+        Runner { state, draft, known, current: None, behind_buffers: Vec::new(), printed_by: None }
     }
 
     pub async fn run(&mut self, instructions: &[Instruction]) {
@@ -50,7 +52,10 @@ impl Runner {
                 Ok(outcome) => self.close_step(outcome),
                 Err(fault) => {
                     self.close_step(Outcome::Failed);
-                    return self.fail(Some(instruction.line.number), fault);
+                    self.fail(Some(instruction.line.number), fault);
+                    self.draft.failures[0].printed_by =
+                        self.printed_by.filter(|_| instruction.checks_stdout());
+                    return;
                 }
             }
             if let Some(ending) = self.state.ending.take() {
@@ -125,7 +130,9 @@ impl Runner {
         }
         self.known.learn(expanded.iter().cloned());
         match log.printed {
-            Some(_) => self.behind_buffers.clone_from(&expanded),
+            Some(_) => {
+                (self.behind_buffers, self.printed_by) = (expanded.clone(), Some(line.number))
+            }
             None => expanded.extend(self.behind_buffers.iter().cloned()),
         }
         let (stdout, stderr) = log.printed.unwrap_or_default();

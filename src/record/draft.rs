@@ -54,6 +54,7 @@ pub struct DraftFailure {
     pub message: String,
     pub expected: Option<String>,
     pub actual: Option<String>,
+    pub printed_by: Option<usize>,
     pub help: Option<String>,
     pub page: Option<DraftPage>,
 }
@@ -188,6 +189,7 @@ impl DraftFailure {
             message: redactor.clean(&self.message).cut(LINE_LIMIT),
             expected: self.expected.map(mask),
             actual: self.actual.map(mask),
+            printed_by: self.printed_by.map(|line| listing.line(line)),
             help: self.help.map(mask),
             page: self.page.map(|page| PageAtFailure {
                 url: redactor.clean(&page.url).cut(LINE_LIMIT),

@@ -94,6 +94,8 @@ pub struct Failure {
     pub message: Clean,
     pub expected: Option<Clean>,
     pub actual: Option<Clean>,
+    /// For a check of a buffer, the line that printed it.
+    pub printed_by: Option<Clean>,
     pub help: Option<Clean>,
     pub page: Option<PageAtFailure>,
 }

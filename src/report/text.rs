@@ -102,8 +102,12 @@ fn explain(record: &ScriptRecord, failure: &Failure) -> String {
             .into_iter()
             .chain(page.pending_requests.iter().take(5).map(|request| ("pending", request)))
     });
-    let details =
-        [("expected", &failure.expected), ("actual", &failure.actual), ("help", &failure.help)];
+    let details = [
+        ("output of", &failure.printed_by),
+        ("expected", &failure.expected),
+        ("actual", &failure.actual),
+        ("help", &failure.help),
+    ];
     for (label, value) in
         details.into_iter().filter_map(|(label, value)| Some((label, value.as_ref()?))).chain(page)
     {
