@@ -1,18 +1,23 @@
 //! Runs a folder of scripts under `cargo test` and nextest, each as one test.
 
 use std::collections::HashMap;
+use std::error::Error;
 use std::ffi::OsString;
+use std::fmt::Debug;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 
 use clap::{Arg, ArgAction, CommandFactory, FromArgMatches};
+use futures_util::{FutureExt, TryFutureExt};
 use libtest_mimic::{Arguments, Completion, Failed, FormatSetting, Trial};
+use tokio::net::TcpListener;
 
+use crate::command::Call;
 use crate::console;
 use crate::record::{Exit, ScriptRecord, Status};
 use crate::report::ScriptFolder;
-use crate::settings::{self, Layer, Settings};
+use crate::settings::{self, Code, Layer, Settings};
 use crate::suite::{Refusal, Suite, discover};
 
 /// libtest-mimic takes only one filter, so the filtering is done here. What it leaves out gets this
@@ -30,17 +35,23 @@ const NOT_RUN: &str = "it was not run";
 ///
 /// Paths start at the current folder, which cargo sets to the package's. Flags and `CDPTEST_`
 /// variables win over what is set here, and that wins over cdptest.toml.
-#[derive(Debug, Clone)]
 #[must_use = "nothing happens until `run` is called"]
 pub struct Harness {
     folder: PathBuf,
-    options: Vec<(String, String)>,
+    code: Code,
+    /// The first mistake in what was set, which `run` reports.
+    mistake: Option<String>,
 }
 
 impl Harness {
     /// Runs the scripts below `folder`. Each is named by its path there, without the extension.
     pub fn new(folder: impl Into<PathBuf>) -> Harness {
-        Harness { folder: folder.into(), options: Vec::new() }
+        let (suite, target) = identity();
+        Harness {
+            folder: folder.into(),
+            code: Code { suite, target, ..Code::default() },
+            mistake: None,
+        }
     }
 
     /// Sets the base URL, of an app that is running or that `main` has just started.
@@ -55,8 +66,67 @@ impl Harness {
 
     /// Sets any option of `cdptest run`, as in `.option("timeout", "5s")`.
     pub fn option(mut self, name: &str, value: impl ToString) -> Harness {
-        self.options.push((name.to_owned(), value.to_string()));
+        let added = self.code.options.add(
+            name,
+            value.to_string(),
+            format!("the harness's option `{name}`"),
+        );
+        self.noting(added)
+    }
+
+    /// Runs a server in this process, as the base URL. `serve` gets a listener on a free loopback
+    /// port, and is not called if no script is selected, or if a flag or variable gives another URL.
+    ///
+    /// ```no_run
+    /// # fn app() -> axum::Router { axum::Router::new() }
+    /// # let _ =
+    /// cdptest::Harness::new("tests/browser").server(async |listener| axum::serve(listener, app()).await).run()
+    /// # ;
+    /// ```
+    pub fn server<F>(
+        mut self,
+        serve: impl FnOnce(TcpListener) -> F + Send + Sync + 'static,
+    ) -> Harness
+    where
+        F: Future<Output: Debug> + Send + 'static,
+    {
+        self.code.server =
+            Some(Box::new(|listener| Box::pin(async { format!("{:?}", serve(listener).await) })));
         self
+    }
+
+    /// Adds a command. `usage` is its name, then a word for each argument: `NAME`, `[OPTIONAL]` or
+    /// `MANY...`. What `run` returns is printed; an error is a no, which `!` accepts.
+    ///
+    /// ```
+    /// let harness = cdptest::Harness::new("tests/browser")
+    ///     .command("shout WORD", async |call| Ok(call.args()[0].to_uppercase()));
+    /// ```
+    pub fn command<F>(
+        mut self,
+        usage: &str,
+        run: impl Fn(Call) -> F + Send + Sync + 'static,
+    ) -> Harness
+    where
+        F: Future<Output = Result<String, Box<dyn Error + Send + Sync>>> + Send + 'static,
+    {
+        let code = move |call| run(call).map_err(|error| error.to_string()).boxed();
+        let added = self.code.added.add_command(usage, Some(Arc::new(code)));
+        self.noting(added)
+    }
+
+    /// Adds a condition. `test` gets the suffix of `[name:suffix]`, or empty text for `[name]`.
+    pub fn condition(
+        mut self,
+        name: &str,
+        test: impl Fn(&str) -> bool + Send + Sync + 'static,
+    ) -> Harness {
+        let added = self.code.added.add_condition(name, Some(Arc::new(test)));
+        self.noting(added)
+    }
+
+    fn noting(self, outcome: Result<(), String>) -> Harness {
+        Harness { mistake: self.mistake.or(outcome.err()), ..self }
     }
 
     /// Runs what the process's arguments select. Return the result from `main`.
@@ -80,8 +150,8 @@ impl Harness {
         };
         let mut arguments =
             Arguments::from_arg_matches(&matches).map_err(|error| error.to_string())?;
-        let (suite_name, report_dir) = identity();
-        let settings = self.settings(Layer::from_flags(&matches), &arguments, report_dir)?;
+        let suite_name = self.code.suite.clone();
+        let settings = self.settings(Layer::from_flags(&matches), &arguments)?;
         let mut found = discover(&[], &settings)?;
 
         let filters: Vec<String> = matches
@@ -113,23 +183,17 @@ impl Harness {
         run_as_trials(Suite::load(found, settings, &[]), &suite_name, arguments, passed_over)
     }
 
-    fn settings(
-        self,
-        mut flags: Layer,
-        arguments: &Arguments,
-        report_dir: PathBuf,
-    ) -> Result<Settings, String> {
-        let mut code = Layer::default();
-        for (name, value) in self.options {
-            code.add(&name, value, format!("the harness's option `{name}`"))?;
-        }
+    fn settings(self, mut flags: Layer, arguments: &Arguments) -> Result<Settings, String> {
+        let mut code = self.mistake.map_or(Ok(self.code), Err)?;
         if let Ok(threads) = std::env::var("RUST_TEST_THREADS") {
-            code.add("jobs", threads, "RUST_TEST_THREADS".to_owned())?;
+            code.options.add("jobs", threads, "RUST_TEST_THREADS".to_owned())?;
         }
         if let Some(threads) = arguments.test_threads {
             flags.add("jobs", threads.to_string(), "--test-threads".to_owned())?;
         }
-        Ok(Settings { root: self.folder, ..Settings::resolve(flags, code, report_dir)? })
+        let mut settings = Settings::resolve(flags, code)?;
+        settings.root = self.folder;
+        Ok(settings)
     }
 }
 
@@ -143,7 +207,7 @@ fn command() -> clap::Command {
 
 /// The suite schedules the scripts on threads of its own; each trial only waits for its outcome.
 fn run_as_trials(
-    suite: Suite,
+    mut suite: Suite,
     suite_name: &str,
     mut arguments: Arguments,
     mut trials: Vec<Trial>,
@@ -156,6 +220,7 @@ fn run_as_trials(
             outcome.recv().unwrap_or_else(|_| Err(NOT_RUN.into()))
         }));
     }
+    suite.add_setup_scripts()?;
     arguments.test_threads = Some(suite.settings().jobs.min(outcomes.len()));
     let is_json = arguments.format == Some(FormatSetting::Json);
     let verbose = suite.settings().verbose && !is_json;
@@ -165,7 +230,14 @@ fn run_as_trials(
                 if verbose {
                     console::print(&format!("{}:\n{}", record.name, console::log(&record)));
                 }
-                let _ = outcomes[&record.name].send(completion(&record, folder));
+                match outcomes.get(&record.name) {
+                    Some(trial) => drop(trial.send(completion(&record, folder))),
+                    // A setup script that was brought in is no test of its own.
+                    None if record.status.is_problem() && !is_json => {
+                        console::print(&console::failure(&record, folder))
+                    }
+                    None => {}
+                }
             })
         });
         let _ = libtest_mimic::run(&arguments, trials);
@@ -185,7 +257,7 @@ fn completion(record: &ScriptRecord, folder: &ScriptFolder) -> Result<Completion
     }
 }
 
-/// `PACKAGE/BINARY`, and the report folder of that name in cargo's target folder.
+/// `PACKAGE/BINARY`, and cargo's target folder.
 fn identity() -> (String, PathBuf) {
     // Cargo builds a test as TARGET/[TRIPLE/]PROFILE/deps/BINARY-HASH, and tags the target folder.
     let program = std::env::current_exe().unwrap_or_default();
@@ -207,5 +279,5 @@ fn identity() -> (String, PathBuf) {
         .filter(|folder| folder.ends_with("deps"))
         .and_then(|deps| deps.ancestors().nth(2));
     let target = tagged.or(above_deps).unwrap_or(Path::new("target"));
-    (name.clone(), target.join("cdptest").join(name))
+    (name, target.to_owned())
 }

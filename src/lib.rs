@@ -19,6 +19,7 @@
 //!
 //! `cdptest help` lists the commands. The manual is in the `docs` folder of the source.
 
+mod app;
 mod browser;
 #[doc(hidden)]
 pub mod cli;
@@ -26,18 +27,20 @@ mod command;
 mod console;
 mod engine;
 mod harness;
+mod lines;
 mod process;
 mod record;
 mod redact;
 mod report;
 mod scratch;
 mod script;
-mod serve;
 mod settings;
+mod state_folder;
 mod suite;
 #[cfg(test)]
 mod testing;
 
+pub use command::Call;
 pub use harness::Harness;
 pub use record::Verdict;
 pub use report::{ReportError, ReportWriter, ScriptResult};

@@ -1,126 +1,118 @@
-//! What is known about a tab from its events.
+//! What is known about a tab from its events, and those of its cross-site frames.
 
-use chromiumoxide::cdp::browser_protocol::page::HandleJavaScriptDialogParams;
+use std::collections::HashMap;
+
 use serde::Deserialize;
-use tokio::sync::watch;
+use serde_json::Value;
 
-use super::BrowserError;
 use super::connection::{Listener, Session};
 use super::coverage::Sources;
-use super::evaluate::{ExceptionDetails, RemoteObject};
-use super::navigation::Navigation;
+use super::journal::Journal;
+use super::navigation::Frames;
 use super::network::Requests;
-use super::wire::Event;
-
-/// How many console lines, and how many notes between two steps, are kept.
-const MOST_LINES: usize = 200;
-/// A longer message is left out whole: a cut could leave half a secret.
-const LONGEST_LINE: usize = 256 << 10;
+use super::startup::Startup;
+use super::wire::{Attached, Event};
+use super::{BrowserError, Page};
 
 #[derive(Default)]
 pub struct Activity {
-    pub navigation: Navigation,
+    pub frames: Frames,
+    /// The frames that run in a process of their own, by frame id.
+    pub frame_sessions: HashMap<String, Session>,
     pub requests: Requests,
+    pub startup: Startup,
     pub sources: Sources,
-    pub console: LastLines,
-    /// For the log of the step that is running.
-    pub notes: LastLines,
-    pub typed_passwords: Vec<String>,
+    /// What the HTML5 drag under way carries.
+    pub drag_data: Option<Value>,
+    /// A tab of our own, whose requests are not the script's.
+    pub is_spare: bool,
     pub ended: Option<BrowserError>,
 }
 
-#[derive(Default)]
-pub struct LastLines {
-    lines: std::collections::VecDeque<String>,
-    dropped: usize,
+#[derive(Deserialize)]
+struct DragIntercepted {
+    data: Value,
 }
 
-impl LastLines {
-    pub fn push(&mut self, line: String) {
-        if self.lines.len() == MOST_LINES {
-            self.lines.pop_front();
-            self.dropped += 1;
-        }
-        self.lines.push_back(if line.len() > LONGEST_LINE {
-            format!("[a line of {} bytes left out]", line.len())
-        } else {
-            line
-        });
-    }
-
-    pub fn take(&mut self) -> Vec<String> {
-        let LastLines { lines, dropped } = std::mem::take(self);
-        (dropped > 0)
-            .then(|| format!("[{dropped} earlier lines left out]"))
-            .into_iter()
-            .chain(lines)
-            .collect()
-    }
-}
-
-impl Listener for watch::Sender<Activity> {
+impl Listener for Page {
     fn hear(&self, session: &Session, event: Event) {
-        self.send_modify(|activity| {
-            activity.hear(session, event);
-        });
+        self.route(session, event);
     }
 
     fn ended(&self, cause: &BrowserError) {
-        self.send_modify(|activity| activity.ended = Some(cause.clone()));
+        self.activity.send_modify(|activity| activity.ended = Some(cause.clone()));
+        if !matches!(cause, BrowserError::TabClosed) {
+            self.shared.journal.send_modify(|journal| journal.raise(cause.clone()));
+        }
     }
 }
 
-#[derive(Deserialize)]
-struct Dialog {
-    r#type: String,
-    message: String,
+/// Hears a cross-site frame, or a worker, on behalf of its tab.
+struct FrameListener {
+    page: Page,
+    frame_id: String,
+    session: Session,
 }
 
-#[derive(Deserialize)]
-struct ConsoleCall {
-    r#type: String,
-    args: Vec<RemoteObject>,
+impl Listener for FrameListener {
+    fn hear(&self, session: &Session, event: Event) {
+        // This event names no frame, and would be taken for the tab's own.
+        if event.method != "Page.loadEventFired" {
+            self.page.route(session, event);
+        }
+    }
+
+    fn ended(&self, _: &BrowserError) {
+        self.page.activity.send_modify(|activity| {
+            activity
+                .frame_sessions
+                .retain(|id, session| *id != self.frame_id || session.id() != self.session.id());
+            activity.startup.forget(&self.session, None);
+        });
+    }
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Thrown {
-    exception_details: ExceptionDetails,
-}
-
-impl Activity {
-    fn hear(&mut self, session: &Session, event: Event) -> Option<()> {
+impl Page {
+    fn route(&self, session: &Session, event: Event) -> Option<()> {
         match event.method {
-            "Page.javascriptDialogOpening" => self.answer(session, event.read()?),
-            "Runtime.consoleAPICalled" => {
-                let ConsoleCall { r#type, args } = event.read()?;
-                let words: Vec<_> = args.iter().map(RemoteObject::preview).collect();
-                self.console.push(format!("{type}: {}", words.join(" ")));
+            method if Journal::EVENTS.contains(&method) => {
+                self.shared.journal.send_modify(|journal| _ = journal.hear(session, event))
             }
-            "Runtime.exceptionThrown" => {
-                self.console
-                    .push(format!("uncaught: {}", event.read::<Thrown>()?.exception_details));
-            }
-            method => match method.split_once('.')?.0 {
-                "Page" => {
-                    if let Some(loader) = self.navigation.hear(event) {
-                        self.requests.forget_other_documents(&loader);
-                    }
-                }
-                "Network" => self.requests.hear(event)?,
-                _ => self.sources.hear(session, event)?,
-            },
+            "Fetch.requestPaused" => self.shared.mocks.answer(session, event.read()?),
+            "Target.attachedToTarget" => self.adopt_frame(session, event.read()?),
+            _ => self.activity.send_modify(|activity| _ = self.update(activity, session, event)),
         }
         Some(())
     }
 
-    /// The page stands still until it has an answer, so this cannot wait for the script.
-    fn answer(&mut self, session: &Session, Dialog { r#type, message }: Dialog) {
-        let accept = matches!(r#type.as_str(), "alert" | "beforeunload");
-        session.post(HandleJavaScriptDialogParams::new(accept));
-        self.notes.push(format!(
-            "[{type} dialog {}: {message}]",
-            if accept { "accepted" } else { "dismissed" }
-        ));
+    fn update(&self, activity: &mut Activity, session: &Session, event: Event) -> Option<()> {
+        match event.method.split_once('.')?.0 {
+            "Page" => {
+                let loader = activity.frames.hear(event)?;
+                activity.requests.forget_other_documents(&loader);
+                activity.startup = Startup::default();
+            }
+            "Network" if activity.is_spare => {}
+            "Network" => {
+                activity.requests.hear(event, &self.shared.journal, &mut activity.startup)?
+            }
+            "Runtime" => activity.startup.hear(session, event)?,
+            "Input" => activity.drag_data = Some(event.read::<DragIntercepted>()?.data),
+            _ => activity.sources.hear(session, event)?,
+        }
+        Some(())
+    }
+
+    fn adopt_frame(&self, parent: &Session, Attached { session_id, target_info }: Attached) {
+        let session = parent.with_id(Some(&session_id));
+        let frame_id = target_info.target_id;
+        self.activity.send_modify(|activity| {
+            drop(activity.frame_sessions.insert(frame_id.clone(), session.clone()))
+        });
+        session.listen(FrameListener { page: self.clone(), frame_id, session: session.clone() });
+        match target_info.r#type.as_str() {
+            "iframe" => self.shared.standing.set_up(&session, &self.context, false),
+            _ => self.shared.standing.set_up_worker(&session),
+        }
     }
 }

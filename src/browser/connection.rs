@@ -4,13 +4,14 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use chromiumoxide::Command;
+use chromiumoxide::cdp::js_protocol::runtime::RunIfWaitingForDebuggerParams;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::sync::{mpsc, oneshot};
 
-use super::wire::{self, Event, Message};
+use super::wire::{self, Attached, Event, Message};
 use super::{BrowserError, Result};
 
 /// Hears a session's events. It is called in the order of arrival, so by the time a reply is
@@ -37,6 +38,7 @@ struct Routes {
     last_id: u64,
     pending: HashMap<u64, PendingCall>,
     listeners: HashMap<String, Arc<dyn Listener>>,
+    contexts: HashMap<String, Arc<dyn Listener>>,
     /// Why the browser (`None`) or a session can take no more calls.
     ended: HashMap<Option<String>, BrowserError>,
 }
@@ -74,14 +76,25 @@ impl Session {
         session
     }
 
-    /// The session with this id on the same connection.
-    pub fn attached(&self, id: String, listener: Arc<dyn Listener>) -> Session {
-        self.routes().listeners.insert(id.clone(), listener);
-        self.with_id(Some(&id))
+    /// Another session of the same connection; `None` is the browser's.
+    pub fn with_id(&self, id: Option<&str>) -> Session {
+        Session { connection: self.connection.clone(), id: id.map(str::to_owned) }
     }
 
-    fn with_id(&self, id: Option<&str>) -> Session {
-        Session { connection: self.connection.clone(), id: id.map(str::to_owned) }
+    pub fn id(&self) -> &str {
+        self.id.as_deref().unwrap_or_default()
+    }
+
+    pub fn listen(&self, listener: impl Listener + 'static) {
+        self.routes().listeners.insert(self.id().to_owned(), Arc::new(listener));
+    }
+
+    /// Sets who hears of the new tabs of a browser context.
+    pub fn listen_for_tabs(&self, context: &str, listener: Option<Arc<dyn Listener>>) {
+        match listener {
+            Some(listener) => self.routes().contexts.insert(context.to_owned(), listener),
+            None => self.routes().contexts.remove(context),
+        };
     }
 
     /// Sends at once, so that calls made together travel together. Awaiting is optional.
@@ -173,14 +186,23 @@ impl Session {
             method: message.method.unwrap_or_default(),
             params: message.params.map_or("{}", RawValue::get),
         };
-        let broken = |cause: &str| BrowserError::PageBroken(cause.to_owned());
         match (event.method, message.session_id) {
             ("Inspector.targetCrashed", id @ Some(_)) => {
-                self.with_id(id).end(broken("the tab crashed"))
+                self.with_id(id).end(BrowserError::PageBroken("the tab crashed".to_owned()));
             }
             ("Target.detachedFromTarget", _) => {
                 if let Some(Detached { session_id }) = event.read() {
-                    self.with_id(Some(&session_id)).end(broken("the tab was closed"));
+                    self.with_id(Some(&session_id)).end(BrowserError::TabClosed);
+                }
+            }
+            ("Target.attachedToTarget", None) => {
+                let Some(Attached { session_id, target_info }) = event.read() else { return };
+                let listener = target_info
+                    .browser_context_id
+                    .and_then(|context| self.routes().contexts.get(&context).cloned());
+                match listener {
+                    Some(listener) => listener.hear(self, event),
+                    None => self.with_id(Some(&session_id)).post(RunIfWaitingForDebuggerParams {}),
                 }
             }
             (_, Some(id)) => {
@@ -200,15 +222,19 @@ impl Session {
         if self.id.is_none() || !listeners.is_empty() {
             routes.ended.entry(self.id.clone()).or_insert_with(|| cause.clone());
         }
+        let calls: Vec<_> =
+            routes.pending.extract_if(|_, call| is_affected(call.session.as_ref())).collect();
+        // A listener takes locks of its own, under which calls are made.
+        drop(routes);
         listeners.iter().for_each(|(_, listener)| listener.ended(&cause));
-        for (_, call) in routes.pending.extract_if(|_, call| is_affected(call.session.as_ref())) {
+        for (_, call) in calls {
             let _ = call.reply.send(Err(cause.clone()));
         }
     }
 
     /// Drops all that is kept for a session that will not be used again.
     pub fn forget(&self) {
-        self.end(BrowserError::PageBroken("the tab was closed".to_owned()));
+        self.end(BrowserError::TabClosed);
         self.routes().ended.remove(&self.id);
     }
 

@@ -10,9 +10,14 @@ pub enum BrowserError {
     /// The request makes no sense, whatever the page holds.
     #[error("{0}")]
     Misuse(String),
-    /// The page cannot answer: it has crashed, closed or hung.
+    /// The page cannot answer: it has crashed, panicked or hung.
     #[error("{0}")]
     PageBroken(String),
+    /// A locator by name has several matches, so neither yes nor no would be true.
+    #[error("{0}")]
+    Ambiguous(String),
+    #[error("the tab has closed; `tab main` goes back to the first")]
+    TabClosed,
     /// There is no browser, or it has died.
     #[error("{0}")]
     Unavailable(String),
@@ -23,11 +28,12 @@ pub enum BrowserError {
 impl BrowserError {
     /// Whether the document went away under a call.
     pub(super) fn is_context_lost(&self) -> bool {
-        const SIGNS: [&str; 5] = [
+        const SIGNS: [&str; 6] = [
             "Cannot find context",
             "Execution context was destroyed",
             "Inspected target navigated or closed",
             "Could not find object with given id",
+            "No frame for given id",
             "Not attached to an active page",
         ];
         matches!(self, BrowserError::Protocol { message, .. } if SIGNS.iter().any(|sign| message.contains(sign)))

@@ -10,6 +10,9 @@ use serde_json::Value;
 
 use super::{BrowserError, Deadline, Page, Result};
 
+/// Any state of a page may make an expression true, and none of it is announced.
+const POLL_INTERVAL: std::time::Duration = std::time::Duration::from_millis(16);
+
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Evaluated {
@@ -90,6 +93,14 @@ pub struct ExceptionDetails {
     exception: Option<RemoteObject>,
 }
 
+impl ExceptionDetails {
+    /// Whether the code did not compile. One that `JSON.parse` throws has a stack.
+    fn is_syntax_error(&self) -> bool {
+        let text = self.to_string();
+        text.starts_with("SyntaxError") && !text.contains("\n    at ")
+    }
+}
+
 impl fmt::Display for ExceptionDetails {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(
@@ -113,9 +124,45 @@ impl Page {
                 )))
             }
         }?;
-        self.take_turn(deadline).await?;
-        self.follow_navigation(deadline).await?;
+        self.follow_action(deadline).await?;
         Ok(printed)
+    }
+
+    /// Evaluates an expression until it is truthy. An exception counts as not yet.
+    pub async fn wait_for(&self, expression: &str, deadline: Deadline) -> Result<()> {
+        let test = format!("(async () => !!(await ({expression}\n)))()");
+        let mut last = "its result is still pending".to_owned();
+        loop {
+            let evaluate =
+                EvaluateParams { await_promise: Some(true), ..EvaluateParams::new(&test) };
+            let Some(reply) = deadline.limit(self.session.call::<Evaluated, _>(evaluate)).await
+            else {
+                self.check_responsive().await?;
+                break;
+            };
+            match reply {
+                Ok(Evaluated { exception_details: Some(thrown), .. })
+                    if thrown.is_syntax_error() =>
+                {
+                    return Err(BrowserError::Misuse(format!(
+                        "`{expression}` is not an expression: {thrown}"
+                    )));
+                }
+                Ok(Evaluated { exception_details: Some(thrown), .. }) => {
+                    last = format!("it throws {thrown}")
+                }
+                Ok(Evaluated { result, .. }) if result.value == Some(Value::Bool(true)) => {
+                    return Ok(());
+                }
+                Ok(_) => last = "it is false".to_owned(),
+                Err(error) if error.is_context_lost() => {}
+                Err(error) => return Err(error),
+            }
+            tokio::time::sleep(POLL_INTERVAL).await;
+        }
+        Err(BrowserError::No(format!(
+            "timed out after {deadline} waiting for `{expression}`: {last}"
+        )))
     }
 
     async fn evaluate_and_print(&self, code: &str) -> Result<String> {

@@ -15,6 +15,7 @@ use tokio::net::unix::pipe;
 use tokio::process::Command;
 
 use super::connection::Session;
+use super::standing::auto_attach;
 use super::{BrowserError, BrowserOptions, Deadline, Result, find};
 use crate::process::{ProcessGroup, is_root};
 
@@ -50,6 +51,8 @@ const FLAGS: &[&str] = &[
     "--disable-ipc-flooding-protection",
     "--disable-popup-blocking",
     "--disable-renderer-backgrounding",
+    // Gives elements `computedRole` and `computedName`, from Chrome's own accessibility tree.
+    "--enable-blink-features=ComputedAccessibilityInfo",
     // Containers often have only 64 MB there.
     "--disable-dev-shm-usage",
     // The same pixels on every machine.
@@ -138,6 +141,7 @@ impl Browser {
                 "it is {product}, and cdptest needs version {OLDEST_VERSION} or later"
             )));
         }
+        session.send(auto_attach(&["page"])).await?;
         Ok(Browser { session, product, process, _profile: profile })
     }
 

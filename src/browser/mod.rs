@@ -1,30 +1,48 @@
-//! Drives Chrome. One process serves all scripts; each gets a [`Page`] in a context of its own.
+//! Drives Chrome. One process serves all scripts. Each script is a [`Visit`], whose users have a
+//! browser context each, and whose tabs are [`Page`]s.
 
 mod activity;
+mod aim;
 mod connection;
 pub mod coverage;
 mod deadline;
+mod emulation;
 mod error;
 mod evaluate;
 mod find;
 mod helper;
-mod input;
+mod journal;
+mod keyboard;
 mod keys;
 mod launch;
+mod locator;
+mod mock;
+mod mouse;
 mod navigation;
 mod network;
 mod page;
 mod pool;
+mod reading;
 mod screenshot;
+mod standing;
+mod startup;
+mod storage;
+mod visit;
 mod wire;
 
 pub use deadline::Deadline;
+pub use emulation::{ColorScheme, Device, Emulation, Position};
 pub use error::BrowserError;
-pub use helper::Reading;
-pub use input::{Target, Typing};
+pub use journal::DialogAnswer;
+pub use keyboard::Typing;
 pub use keys::Chord;
+pub use locator::{Locator, Target};
+pub use mock::{Mock, Reply, UrlPattern};
 pub use page::Page;
 pub use pool::{BrowserOptions, BrowserPool};
+pub use reading::Reading;
 pub use screenshot::Area;
+pub use storage::{Cookie, SavedState};
+pub use visit::Visit;
 
 type Result<T> = std::result::Result<T, BrowserError>;

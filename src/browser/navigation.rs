@@ -1,29 +1,46 @@
 //! Loads pages, and follows the navigations that a page starts.
 
-use chromiumoxide::cdp::browser_protocol::page::{NavigateParams, StopLoadingParams};
+use std::collections::{BTreeSet, HashMap};
+
+use chromiumoxide::cdp::browser_protocol::page::{
+    GetNavigationHistoryParams, NavigateParams, NavigateToHistoryEntryParams, ReloadParams,
+    StopLoadingParams,
+};
 use serde::Deserialize;
 
-use super::wire::Event;
+use super::wire::{Event, Raw};
 use super::{BrowserError, Deadline, Page, Result};
 
-/// Where the main frame stands. The stages overlap: a page that is loading may already have
-/// asked for the next.
+/// Where each frame of a tab stands.
+#[derive(Default)]
+pub struct Frames {
+    main_id: String,
+    main: Navigation,
+    others: HashMap<String, Navigation>,
+    /// Counts the navigations that have begun, in any frame.
+    begun: u64,
+    /// Those that the main frame has shown.
+    pub origins: BTreeSet<String>,
+}
+
+/// The stages overlap: a page that is loading may already have asked for the next.
 #[derive(Default)]
 pub struct Navigation {
-    pub frame_id: String,
     pub url: String,
     /// Counts the documents that the frame has held.
     pub document: u64,
+    /// A popup's first document has yet to come.
+    opening: bool,
     /// A refresh with no delay is about to fire.
     scheduled: bool,
     /// The page has asked for a navigation that the browser has not yet started.
     requested: bool,
-    /// The URL whose reply is awaited. Chrome holds back all calls to the page meanwhile.
+    /// The URL whose reply is awaited. Chrome holds back all calls to the frame meanwhile.
     pub awaited: Option<String>,
     /// The document has not yet fired its load event.
     loading: bool,
-    /// The URL that Chrome shows its error page for.
-    unreachable: Option<String>,
+    /// Chrome shows its error page in place of `url`.
+    unreachable: bool,
 }
 
 /// The fields of the frame events that matter here.
@@ -31,32 +48,67 @@ pub struct Navigation {
 #[serde(default, rename_all = "camelCase")]
 struct FrameEvent {
     frame_id: Option<String>,
-    frame: Option<Frame>,
+    frame: Option<Committed>,
     url: String,
     delay: f64,
     disposition: String,
+    reason: String,
     r#type: String,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Frame {
+struct Committed {
     id: String,
     loader_id: String,
     url: String,
     url_fragment: Option<String>,
+    security_origin: String,
     unreachable_url: Option<String>,
+}
+
+impl Frames {
+    pub fn new(main_id: &str, opening: bool) -> Frames {
+        let main = Navigation { url: "about:blank".to_owned(), opening, ..Navigation::default() };
+        Frames { main_id: main_id.to_owned(), main, ..Frames::default() }
+    }
+
+    pub fn main(&self) -> &Navigation {
+        &self.main
+    }
+
+    pub fn get(&self, id: &str) -> Option<&Navigation> {
+        if id == self.main_id { Some(&self.main) } else { self.others.get(id) }
+    }
+
+    pub fn is_idle(&self, id: &str) -> bool {
+        self.get(id).is_none_or(Navigation::is_idle)
+    }
+
+    /// Returns the loader of a new main document.
+    pub fn hear(&mut self, event: Event) -> Option<String> {
+        let details: FrameEvent = event.read()?;
+        self.begun += u64::from(event.method == "Page.frameStartedNavigating");
+        let id = details.frame_id.as_ref().or(details.frame.as_ref().map(|frame| &frame.id));
+        match id.filter(|id| **id != self.main_id).cloned() {
+            None => {
+                let origin = details.frame.as_ref().map(|frame| frame.security_origin.clone());
+                self.origins.extend(origin.filter(|origin| origin.starts_with("http")));
+                self.main.hear(event.method, details)
+            }
+            // A frame that only moves to another process is detached too.
+            Some(id) if event.method == "Page.frameDetached" && details.reason != "swap" => {
+                self.others.remove(&id).and(None)
+            }
+            Some(id) => self.others.entry(id).or_default().hear(event.method, details).and(None),
+        }
+    }
 }
 
 impl Navigation {
     /// Returns the loader of a new document.
-    pub fn hear(&mut self, event: Event) -> Option<String> {
-        let details: FrameEvent = event.read()?;
-        let frame_id = details.frame_id.as_ref().or(details.frame.as_ref().map(|frame| &frame.id));
-        if frame_id.is_some_and(|id| *id != self.frame_id) {
-            return None;
-        }
-        match event.method {
+    fn hear(&mut self, method: &str, details: FrameEvent) -> Option<String> {
+        match method {
             "Page.frameScheduledNavigation" => self.scheduled = details.delay == 0.0,
             "Page.frameClearedScheduledNavigation" => self.scheduled = false,
             "Page.frameRequestedNavigation" => {
@@ -75,14 +127,12 @@ impl Navigation {
             "Page.frameNavigated" => {
                 let frame = details.frame?;
                 *self = Navigation {
-                    frame_id: frame.id,
+                    unreachable: frame.unreachable_url.is_some(),
                     url: frame
                         .unreachable_url
-                        .clone()
                         .unwrap_or(frame.url + &frame.url_fragment.unwrap_or_default()),
                     document: self.document + 1,
                     loading: details.r#type != "BackForwardCacheRestore",
-                    unreachable: frame.unreachable_url,
                     ..Navigation::default()
                 };
                 return Some(frame.loader_id);
@@ -93,7 +143,11 @@ impl Navigation {
     }
 
     fn is_idle(&self) -> bool {
-        !(self.scheduled || self.requested || self.awaited.is_some() || self.loading)
+        !(self.opening
+            || self.scheduled
+            || self.requested
+            || self.awaited.is_some()
+            || self.loading)
     }
 }
 
@@ -107,7 +161,7 @@ impl Page {
         }
         let document = self.document();
         let cause = match deadline.limit(self.session.call(NavigateParams::new(url))).await {
-            None => return Err(self.give_up_loading(deadline).await),
+            None => return Err(self.give_up_loading(&self.id, deadline).await),
             Some(Err(BrowserError::Protocol { message, .. }))
                 if message.contains("invalid URL") =>
             {
@@ -116,76 +170,124 @@ impl Page {
             Some(reply) => reply.map(|Navigated { error_text }| error_text)?,
         };
         self.follow_navigation(deadline).await?;
-
-        let unreachable = self
-            .activity
-            .borrow()
-            .navigation
-            .unreachable
-            .clone()
-            .filter(|_| self.document() != document);
-        match (cause.as_deref(), unreachable) {
+        match cause.as_deref() {
+            None => self.check_arrival(document),
             // An error status with an empty body is still the server's answer.
-            (
-                Some("net::ERR_HTTP_RESPONSE_CODE_FAILURE" | "net::ERR_INVALID_AUTH_CREDENTIALS"),
-                _,
-            )
-            | (None, None) => Ok(()),
-            (Some("net::ERR_ABORTED"), _) => {
+            Some("net::ERR_HTTP_RESPONSE_CODE_FAILURE" | "net::ERR_INVALID_AUTH_CREDENTIALS") => {
+                Ok(())
+            }
+            Some("net::ERR_ABORTED") => {
                 self.note("[no new page: the reply was empty, or a download]".to_owned());
                 Ok(())
             }
-            (Some(cause), _) => {
+            Some(cause) => {
                 Err(BrowserError::Network { url: url.to_owned(), cause: cause.to_owned() })
             }
-            (None, Some(url)) => {
-                Err(BrowserError::No(format!("the page went on to {url}, which cannot be loaded")))
-            }
         }
+    }
+
+    pub async fn reload(&self, deadline: Deadline) -> Result<()> {
+        self.travel(Raw::of(ReloadParams::default()), deadline).await
+    }
+
+    /// Goes back (-1) or forward (1) in the tab's history.
+    pub async fn go(&self, offset: isize, deadline: Deadline) -> Result<()> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct History {
+            current_index: usize,
+            entries: Vec<Entry>,
+        }
+        #[derive(Deserialize)]
+        struct Entry {
+            id: i64,
+            url: String,
+        }
+        let History { current_index, entries } =
+            self.answer(deadline, self.session.call(GetNavigationHistoryParams {})).await?;
+        // Every tab starts on a blank page, which the script has not been to.
+        let index = current_index
+            .checked_add_signed(offset)
+            .filter(|index| *index > 0 || entries[0].url != "about:blank");
+        let entry = index
+            .and_then(|index| entries.get(index))
+            .ok_or_else(|| BrowserError::No("the history has no such page".to_owned()))?;
+        self.travel(Raw::of(NavigateToHistoryEntryParams::new(entry.id)), deadline).await
+    }
+
+    /// For a command whose reply may come before its navigation has begun.
+    async fn travel(&self, command: Raw, deadline: Deadline) -> Result<()> {
+        let (begun, document) = (self.activity.borrow().frames.begun, self.document());
+        self.answer(deadline, self.session.send(command)).await?;
+        self.answer(deadline, self.until(|activity| activity.frames.begun != begun)).await?;
+        self.follow_navigation(deadline).await?;
+        self.take_turn(deadline).await?;
+        self.check_arrival(document)
+    }
+
+    fn check_arrival(&self, document_before: u64) -> Result<()> {
+        let activity = self.activity.borrow();
+        let main = activity.frames.main();
+        if main.unreachable
+            && main.document != document_before
+            && !activity.requests.document_was_answered
+        {
+            return Err(BrowserError::No(format!("cannot load {}", main.url)));
+        }
+        Ok(())
     }
 
     /// Waits until no navigation is under way. A page may start one from a timer of no delay
     /// in its load handler, so each new document is given one turn to do that.
     pub(super) async fn follow_navigation(&self, deadline: Deadline) -> Result<()> {
         loop {
-            match deadline.limit(self.until(|activity| activity.navigation.is_idle())).await {
-                Some(idle) => idle?,
-                None => return Err(self.give_up_loading(deadline).await),
-            }
-            if self.has_helper() {
+            self.wait_for_frame(&self.id, deadline).await?;
+            if self.has_helper(&self.main_frame()) {
                 return Ok(());
             }
             self.take_turn(deadline).await?;
         }
     }
 
-    /// Stops the load, without which the page would answer no further call.
-    async fn give_up_loading(&self, deadline: Deadline) -> BrowserError {
-        let pending = self.pending_requests();
-        let url = {
-            let navigation = &self.activity.borrow().navigation;
-            navigation.awaited.clone().unwrap_or_else(|| navigation.url.clone())
-        };
-        self.stop_loading();
-        if let Err(broken) = self.check_responsive().await {
-            return broken;
+    pub(super) async fn wait_for_frame(&self, id: &str, deadline: Deadline) -> Result<()> {
+        match deadline.limit(self.until(|activity| activity.frames.is_idle(id))).await {
+            Some(idle) => idle,
+            None => Err(self.give_up_loading(id, deadline).await),
         }
+    }
+
+    /// Stops the load, without which the page would answer no further call.
+    async fn give_up_loading(&self, frame_id: &str, deadline: Deadline) -> BrowserError {
         let pending: String =
-            pending.iter().map(|request| format!("\npending: {request}")).collect();
-        BrowserError::No(format!("{url} did not finish loading within {deadline}{pending}"))
+            self.pending_requests().iter().map(|request| format!("\npending: {request}")).collect();
+        let url = self
+            .activity
+            .borrow()
+            .frames
+            .get(frame_id)
+            .map(|frame| frame.awaited.as_ref().unwrap_or(&frame.url).clone());
+        self.stop_loading();
+        let timed_out = BrowserError::No(format!(
+            "{} did not finish loading within {deadline}{pending}",
+            url.unwrap_or_default()
+        ));
+        self.check_responsive().await.err().unwrap_or(timed_out)
     }
 
     pub(super) fn stop_loading(&self) {
         self.session.post(StopLoadingParams {});
         self.activity.send_modify(|activity| {
-            let navigation = &mut activity.navigation;
-            (navigation.scheduled, navigation.requested, navigation.loading) =
-                (false, false, false);
-            navigation.awaited = None;
+            for frame in activity.frames.others.values_mut().chain([&mut activity.frames.main]) {
+                *frame = Navigation {
+                    url: std::mem::take(&mut frame.url),
+                    document: frame.document,
+                    ..Navigation::default()
+                };
+            }
         });
     }
 
     pub(super) fn document(&self) -> u64 {
-        self.activity.borrow().navigation.document
+        self.activity.borrow().frames.main().document
     }
 }

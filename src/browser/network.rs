@@ -1,17 +1,19 @@
-//! Tracks a tab's requests, and the credentials that they carry.
+//! Tracks a tab's requests.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::time::Duration;
 
-use chromiumoxide::cdp::browser_protocol::storage::GetCookiesParams;
 use serde::Deserialize;
+use tokio::sync::watch;
 
+use super::journal::Journal;
+use super::startup::Startup;
 use super::wire::Event;
 use super::{Deadline, Page, Result};
 
-/// The longest that a check for absence waits for requests. One that takes longer is taken for
+/// The longest that a request is waited for on mere suspicion. One that takes longer is taken for
 /// a long poll, and is not waited for again.
-const SETTLE_LIMIT: Duration = Duration::from_secs(5);
+pub const SETTLE_LIMIT: Duration = Duration::from_secs(5);
 const MOST_LISTED: usize = 20;
 
 #[derive(Default)]
@@ -20,67 +22,143 @@ pub struct Requests {
     started: u64,
     /// Requests up to this number are no longer waited for.
     given_up: u64,
-    authorizations: BTreeSet<String>,
+    /// Whether the last request for a document got a reply, be it an error.
+    pub document_was_answered: bool,
 }
 
 struct Pending {
     number: u64,
     loader_id: String,
+    /// `METHOD URL`
     label: String,
+    kind: Kind,
+    status: Option<u16>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Document,
+    Script,
+    WebAssembly,
+    Other,
+}
+
+/// The fields of the request events that matter here.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Started {
+struct RequestEvent {
     request_id: String,
-    loader_id: String,
+    loader_id: Option<String>,
     r#type: Option<String>,
-    request: Request,
+    request: Option<Request>,
+    #[serde(alias = "redirectResponse")]
+    response: Option<Response>,
+    error_text: Option<String>,
 }
 
 #[derive(Deserialize)]
-struct Request {
-    method: String,
-    url: String,
-    headers: HashMap<String, String>,
+pub struct Request {
+    pub method: String,
+    pub url: String,
+    pub headers: HashMap<String, String>,
+}
+
+impl Request {
+    pub fn header(&self, wanted: &str) -> Option<&str> {
+        self.headers
+            .iter()
+            .find(|(name, _)| name.eq_ignore_ascii_case(wanted))
+            .map(|(_, value)| value.as_str())
+    }
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Ended {
-    request_id: String,
+struct Response {
+    status: u16,
+    mime_type: String,
 }
 
 impl Requests {
-    pub fn hear(&mut self, event: Event) -> Option<()> {
-        match event.method {
-            "Network.requestWillBeSent" => self.start(event.read()?),
-            "Network.loadingFinished" | "Network.loadingFailed" => {
-                self.pending.remove(&event.read::<Ended>()?.request_id);
+    pub fn hear(
+        &mut self,
+        event: Event,
+        journal: &watch::Sender<Journal>,
+        startup: &mut Startup,
+    ) -> Option<()> {
+        const ENDS: [&str; 3] =
+            ["Network.requestWillBeSent", "Network.loadingFinished", "Network.loadingFailed"];
+        // A request that is sent again under its id has ended in a redirect.
+        let has_ended = ENDS.contains(&event.method);
+        let details: RequestEvent = Some(event)
+            .filter(|_| has_ended || event.method == "Network.responseReceived")?
+            .read()?;
+        if let (Some(pending), Some(response)) =
+            (self.pending.get_mut(&details.request_id), &details.response)
+        {
+            pending.status = Some(response.status);
+            self.document_was_answered |= pending.kind == Kind::Document;
+            if response.mime_type == "application/wasm" {
+                pending.kind = Kind::WebAssembly;
             }
-            _ => {}
         }
-        Some(())
+        if let Some(ended) = has_ended.then(|| self.pending.remove(&details.request_id)).flatten() {
+            let outcome = ended
+                .status
+                .map(|status| status.to_string())
+                .or(details.error_text.clone())
+                .unwrap_or_default();
+            journal
+                .send_modify(|journal| journal.requests.push(format!("{} {outcome}", ended.label)));
+            if ended.kind == Kind::WebAssembly && ended.status == Some(200) {
+                startup.web_assembly_arrived();
+            }
+        }
+        self.start(details, journal)
     }
 
-    fn start(&mut self, Started { request_id, loader_id, r#type, request }: Started) {
-        let authorizations =
-            request.headers.iter().filter(|(name, _)| name.eq_ignore_ascii_case("authorization"));
-        self.authorizations.extend(
-            authorizations.filter_map(|(_, value)| value.split(' ').next_back()).map(str::to_owned),
-        );
-        // Streams never end, and a worker's script (which has no loader) ends in another session.
-        if matches!(r#type.as_deref(), Some("EventSource" | "Media")) || loader_id.is_empty() {
-            return;
+    fn start(&mut self, details: RequestEvent, journal: &watch::Sender<Journal>) -> Option<()> {
+        let request = details.request.filter(|request| !request.url.starts_with("data:"))?;
+        if let Some(token) =
+            request.header("authorization").and_then(|value| value.split(' ').next_back())
+        {
+            journal.send_modify(|journal| _ = journal.authorizations.insert(token.to_owned()));
         }
-        self.started += 1;
         let label = format!("{} {}", request.method, request.url);
-        self.pending.insert(request_id, Pending { number: self.started, loader_id, label });
+        let loader_id = details.loader_id.unwrap_or_default();
+        let kind = match details.r#type.as_deref() {
+            // Streams never end.
+            Some("EventSource" | "Media") => {
+                journal.send_modify(|journal| journal.requests.push(label + " started"));
+                return Some(());
+            }
+            // A worker has no loader, and what it fetches does not hold up the page.
+            _ if loader_id.is_empty() => Kind::Other,
+            _ if request.url.split('?').next()?.ends_with(".wasm") => Kind::WebAssembly,
+            Some("Document") => Kind::Document,
+            Some("Script") => Kind::Script,
+            _ => Kind::Other,
+        };
+        self.document_was_answered &= kind != Kind::Document;
+        self.started += 1;
+        self.pending.insert(
+            details.request_id,
+            Pending { number: self.started, loader_id, label, kind, status: None },
+        );
+        Some(())
     }
 
     /// Chrome does not always report the end of a request whose document has gone.
     pub fn forget_other_documents(&mut self, loader_id: &str) {
         self.pending.retain(|_, request| request.loader_id == loader_id);
+    }
+
+    /// `METHOD URL` of some request of this kind that has not ended.
+    pub fn pending_of(&self, kind: Kind) -> Option<&str> {
+        self.pending
+            .values()
+            .find(|request| request.kind == kind)
+            .map(|request| request.label.as_str())
     }
 
     fn are_settled(&self) -> bool {
@@ -120,27 +198,5 @@ impl Page {
                 return Ok(());
             }
         }
-    }
-
-    /// The tokens of the Authorization headers that the page has sent.
-    pub fn authorizations(&self) -> Vec<String> {
-        self.activity.borrow().requests.authorizations.iter().cloned().collect()
-    }
-
-    /// The names and values of the context's cookies. The page need not be alive.
-    pub async fn cookies(&self, deadline: Deadline) -> Vec<(String, String)> {
-        #[derive(Deserialize)]
-        struct Cookies {
-            cookies: Vec<Cookie>,
-        }
-        #[derive(Deserialize)]
-        struct Cookie {
-            name: String,
-            value: String,
-        }
-        let asked =
-            self.browser.call(GetCookiesParams { browser_context_id: Some(self.context.clone()) });
-        let Some(Ok(Cookies { cookies })) = deadline.limit(asked).await else { return Vec::new() };
-        cookies.into_iter().map(|cookie| (cookie.name, cookie.value)).collect()
     }
 }

@@ -1,164 +1,107 @@
-//! One tab in a browser context of its own, which shares no storage with any other.
+//! One tab, and how calls to it are bounded.
 
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use chromiumoxide::cdp::browser_protocol::browser::{
-    BrowserContextId, SetDownloadBehaviorBehavior, SetDownloadBehaviorParams,
-};
-use chromiumoxide::cdp::browser_protocol::emulation::{
-    SetDeviceMetricsOverrideParams, SetFocusEmulationEnabledParams,
-};
-use chromiumoxide::cdp::browser_protocol::page::{
-    AddScriptToEvaluateOnNewDocumentParams, RemoveScriptToEvaluateOnNewDocumentParams,
-    ScriptIdentifier,
-};
-use chromiumoxide::cdp::browser_protocol::target::{
-    AttachToTargetParams, CreateBrowserContextParams, CreateTargetParams,
-    DisposeBrowserContextParams, TargetId,
-};
-use chromiumoxide::cdp::browser_protocol::{network, page};
-use chromiumoxide::cdp::js_protocol::runtime::{self, EvaluateParams, TerminateExecutionParams};
-use serde::Deserialize;
+use chromiumoxide::cdp::browser_protocol::page::GetFrameTreeParams;
+use chromiumoxide::cdp::js_protocol::runtime::{EvaluateParams, TerminateExecutionParams};
+use serde_json::Value;
 use tokio::sync::watch;
 
 use super::activity::Activity;
 use super::connection::Session;
-use super::coverage::Collected;
 use super::helper::Helper;
+use super::navigation::Frames;
+use super::visit::Shared;
+use super::wire::{Raw, TargetInfo};
 use super::{BrowserError, Deadline, Result};
 
-pub const VIEWPORT: (i64, i64) = (1280, 720);
-
-/// Dropping a page discards its context.
+/// A handle: clones refer to the same tab.
+#[derive(Clone)]
 pub struct Page {
-    pub(super) browser: Session,
+    /// The tab's id, which is also its main frame's.
+    pub(super) id: String,
+    pub(super) context: String,
+    pub(super) is_popup: bool,
     pub(super) session: Session,
-    pub(super) context: BrowserContextId,
+    pub(super) shared: Arc<Shared>,
     pub(super) activity: Arc<watch::Sender<Activity>>,
-    pub(super) helper: Mutex<Option<Helper>>,
-    pub(super) coverage: Option<Collected>,
-    injected: Vec<ScriptIdentifier>,
+    /// By frame id.
+    pub(super) helpers: Arc<Mutex<HashMap<String, Helper>>>,
 }
 
 impl Page {
-    pub(super) async fn open(browser: Session, coverage: bool) -> Result<Page> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Context {
-            browser_context_id: BrowserContextId,
+    /// Takes charge of a tab that has just been attached.
+    pub(super) fn adopt(session: Session, target: TargetInfo, shared: &Arc<Shared>) -> Page {
+        let mut has_url = None;
+        if target.opener_id.is_some() {
+            shared.journal.send_modify(|journal| has_url = journal.opening.pop_front());
         }
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Target {
-            target_id: TargetId,
-        }
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Attached {
-            session_id: String,
-        }
-        let Context { browser_context_id: context } =
-            browser.call(CreateBrowserContextParams::default()).await?;
-        browser.post(SetDownloadBehaviorParams {
-            browser_context_id: Some(context.clone()),
-            ..SetDownloadBehaviorParams::new(SetDownloadBehaviorBehavior::Deny)
-        });
-        let tab = CreateTargetParams {
-            browser_context_id: Some(context.clone()),
-            ..CreateTargetParams::new("about:blank")
-        };
-        let Target { target_id } = browser.call(tab).await?;
-        let attach = AttachToTargetParams { target_id: target_id.clone(), flatten: Some(true) };
-        let Attached { session_id } = browser.call(attach).await?;
-
-        let mut activity = Activity::default();
-        // A tab's main frame has the tab's id.
-        activity.navigation.frame_id = target_id.into();
-        activity.navigation.url = "about:blank".to_owned();
-        let activity = Arc::new(watch::Sender::new(activity));
-        let session = browser.attached(session_id, activity.clone());
-        let mut page = Page {
-            browser,
+        let frames = Frames::new(&target.target_id, has_url == Some(true));
+        let page = Page {
+            id: target.target_id,
+            context: target.browser_context_id.unwrap_or_default(),
+            is_popup: target.opener_id.is_some(),
             session,
-            context,
-            activity,
-            helper: Mutex::default(),
-            coverage: None,
-            injected: Vec::new(),
+            shared: shared.clone(),
+            activity: watch::Sender::new(Activity { frames, ..Activity::default() }).into(),
+            helpers: Arc::default(),
         };
-
-        let session = &page.session;
-        tokio::try_join!(
-            session.send(page::EnableParams::default()),
-            session.send(runtime::EnableParams::default()),
-            session.send(network::EnableParams::default()),
-            session.send(SetDeviceMetricsOverrideParams::new(VIEWPORT.0, VIEWPORT.1, 1.0, false)),
-            session.send(SetFocusEmulationEnabledParams::new(true)),
-        )?;
-        if coverage {
-            page.start_coverage().await?;
-        }
-        Ok(page)
+        page.session.listen(page.clone());
+        shared.standing.set_up(&page.session, &page.context, true);
+        page
     }
 
-    /// Runs `source` at the start of every later document.
-    pub async fn inject(&mut self, source: &str, deadline: Deadline) -> Result<()> {
-        #[derive(Deserialize)]
-        struct Added {
-            identifier: ScriptIdentifier,
-        }
-        let Added { identifier } = self
-            .answer(
-                deadline,
-                self.session.call(AddScriptToEvaluateOnNewDocumentParams::new(source)),
-            )
-            .await?;
-        self.injected.push(identifier);
-        Ok(())
+    /// The page takes calls in order, so any reply shows that the earlier ones are done.
+    pub(super) async fn wait_until_set_up(&self) -> Result<()> {
+        self.session.send(GetFrameTreeParams {}).await.map(drop)
     }
 
-    pub async fn clear_injected(&mut self, deadline: Deadline) -> Result<()> {
-        for identifier in std::mem::take(&mut self.injected) {
-            self.answer(
-                deadline,
-                self.session.send(RemoveScriptToEvaluateOnNewDocumentParams::new(identifier)),
-            )
-            .await?;
+    pub(super) fn browser(&self) -> Session {
+        self.session.with_id(None)
+    }
+
+    /// Sends any protocol command to the tab, and returns its result.
+    pub async fn call_protocol(
+        &self,
+        method: &str,
+        params: Value,
+        deadline: Deadline,
+    ) -> Result<Value> {
+        match self.answer(deadline, self.session.call(Raw::new(method, params))).await {
+            Err(BrowserError::Protocol { message, .. })
+                if message.contains("wasn't found") || message.contains("Invalid parameters") =>
+            {
+                Err(BrowserError::Misuse(format!("{method}: {message}")))
+            }
+            Err(refused @ BrowserError::Protocol { .. }) => {
+                Err(BrowserError::No(refused.to_string()))
+            }
+            result => result,
         }
-        Ok(())
     }
 
     /// The main frame's URL, known even when the page does not answer.
     pub fn last_url(&self) -> String {
-        self.activity.borrow().navigation.url.clone()
+        self.activity.borrow().frames.main().url.clone()
     }
 
-    /// Why the tab can no longer be used, if it cannot.
-    pub fn cause_of_end(&self) -> Option<BrowserError> {
-        self.session.cause_of_end()
+    pub(super) fn is_closed(&self) -> bool {
+        matches!(self.activity.borrow().ended, Some(BrowserError::TabClosed))
     }
 
-    pub fn take_notes(&self) -> Vec<String> {
-        self.take(|activity| activity.notes.take())
-    }
-
-    pub fn take_console(&self) -> Vec<String> {
-        self.take(|activity| activity.console.take())
-    }
-
-    pub fn take_typed_passwords(&self) -> Vec<String> {
-        self.take(|activity| std::mem::take(&mut activity.typed_passwords))
-    }
-
-    pub(super) fn take<T: Default>(&self, take: impl FnOnce(&mut Activity) -> T) -> T {
-        let mut taken = T::default();
-        self.activity.send_modify(|activity| taken = take(activity));
-        taken
+    /// For what may rightly end with the tab closing itself.
+    pub(super) fn unless_it_closes(&self, outcome: Result<()>) -> Result<()> {
+        match outcome {
+            Err(BrowserError::TabClosed) => self.note("[the tab has closed itself]".to_owned()),
+            other => other?,
+        }
+        Ok(())
     }
 
     pub(super) fn note(&self, note: String) {
-        self.activity.send_modify(|activity| activity.notes.push(note));
+        self.shared.journal.send_modify(|journal| journal.notes.push(note));
     }
 
     /// Waits for a state of the tab, or for its end. The caller sets the deadline.
@@ -189,7 +132,7 @@ impl Page {
 
     /// Names what keeps the page from answering, and ends it so that evidence can be taken.
     fn unblock(&self) -> BrowserError {
-        let awaited = self.activity.borrow().navigation.awaited.clone();
+        let awaited = self.activity.borrow().frames.main().awaited.clone();
         BrowserError::PageBroken(match awaited {
             Some(url) => {
                 self.stop_loading();
@@ -200,12 +143,5 @@ impl Page {
                 "the page does not respond: it is in an endless loop, or blocked".to_owned()
             }
         })
-    }
-}
-
-impl Drop for Page {
-    fn drop(&mut self) {
-        self.session.forget();
-        self.browser.post(DisposeBrowserContextParams::new(self.context.clone()));
     }
 }

@@ -2,20 +2,19 @@
 
 use std::path::PathBuf;
 use std::sync::OnceLock;
-use std::time::Duration;
 
 use tokio::sync::Mutex;
 
+use super::Result;
 use super::connection::Session;
 use super::launch::Browser;
-use super::{BrowserError, Deadline, Page, Result};
-
-const OPEN_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub struct BrowserOptions {
     pub program: Option<PathBuf>,
     pub arguments: Vec<String>,
     pub coverage: bool,
+    pub ready: Option<String>,
+    pub fail_on_page_error: bool,
     /// Where profiles are made.
     pub scratch: PathBuf,
 }
@@ -37,21 +36,11 @@ impl BrowserPool {
         self.product.get().map(String::as_str)
     }
 
-    pub async fn open_page(&self) -> Result<Page> {
-        let browser = self.session().await?;
-        let opened = Deadline::after(OPEN_TIMEOUT)
-            .limit(Page::open(browser.clone(), self.options.coverage))
-            .await;
-        opened.unwrap_or_else(|| {
-            let frozen = BrowserError::Unavailable(format!(
-                "the browser did not open a tab within {OPEN_TIMEOUT:?}"
-            ));
-            browser.end(frozen.clone());
-            Err(frozen)
-        })
+    pub(super) fn options(&self) -> &BrowserOptions {
+        &self.options
     }
 
-    async fn session(&self) -> Result<Session> {
+    pub(super) async fn session(&self) -> Result<Session> {
         let mut current = self.current.lock().await;
         current.take_if(|launched| {
             launched.as_ref().is_ok_and(|browser| browser.session.cause_of_end().is_some())

@@ -5,7 +5,7 @@ use chromiumoxide::cdp::browser_protocol::page::{CaptureScreenshotParams, Viewpo
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{BrowserError, Deadline, Page, Result};
+use super::{BrowserError, Deadline, Locator, Page, Result};
 
 /// The longest side of a picture, in pixels.
 const LONGEST_SIDE: f64 = 32_000.0;
@@ -15,7 +15,7 @@ const DRAWING_TIME: std::time::Duration = std::time::Duration::from_secs(20);
 pub enum Area<'a> {
     Viewport,
     WholePage,
-    Element { selector: &'a str, padding: u32 },
+    Element { locator: &'a Locator, padding: u32 },
 }
 
 pub struct Picture {
@@ -24,8 +24,8 @@ pub struct Picture {
     pub is_viewport: bool,
 }
 
-/// In CSS pixels of the document.
-#[derive(Clone, Copy, PartialEq, Deserialize)]
+/// In CSS pixels.
+#[derive(Clone, Copy, PartialEq, serde::Serialize, Deserialize)]
 struct Rectangle {
     x: f64,
     y: f64,
@@ -35,11 +35,19 @@ struct Rectangle {
 
 #[derive(Deserialize)]
 struct Measured {
-    area: Rectangle,
+    page: Rectangle,
     viewport: Rectangle,
 }
 
 impl Rectangle {
+    /// A box of the viewport, as whole pixels of the document and with padding around it.
+    fn in_document(self, viewport: Rectangle, padding: f64) -> Rectangle {
+        let (left, top) = ((self.x + viewport.x).round(), (self.y + viewport.y).round());
+        let (x, y) = ((left - padding).max(0.0), (top - padding).max(0.0));
+        let size = |length: f64| (length.round() + padding).max(1.0);
+        Rectangle { x, y, width: size(left - x + self.width), height: size(top - y + self.height) }
+    }
+
     fn contains(self, other: Rectangle) -> bool {
         self.x <= other.x
             && self.y <= other.y
@@ -49,11 +57,11 @@ impl Rectangle {
 }
 
 impl Page {
-    /// Every match of the `covered` selectors is a grey box in the picture.
+    /// Every match of the `covered` locators is a grey box in the picture.
     pub async fn screenshot(
         &self,
         area: Area<'_>,
-        covered: &[&str],
+        covered: &[Locator],
         deadline: Deadline,
     ) -> Result<Picture> {
         loop {
@@ -77,23 +85,42 @@ impl Page {
         }
     }
 
+    /// The element's box in the tab's viewport, once it is visible and scrolled to.
+    async fn box_of(&self, locator: &Locator, deadline: Deadline) -> Result<Rectangle> {
+        let (mut found, path) = self.ask_at("box", locator, json!([]), deadline).await?;
+        for frame in path.iter().rev().skip(1) {
+            found = self
+                .answer(deadline, self.ask_once(frame, "boxThroughFrame", json!([found]), deadline))
+                .await?;
+        }
+        Ok(found)
+    }
+
     async fn capture(
         &self,
         area: Area<'_>,
-        covered: &[&str],
+        covered: &[Locator],
         deadline: Deadline,
     ) -> Result<Picture> {
         #[derive(Deserialize)]
         struct Captured {
             data: String,
         }
-        let (selector, padding) = match area {
-            Area::Element { selector, padding } => (Some(selector), padding),
-            _ => (None, 0),
+        let element = match area {
+            Area::Element { locator, padding } => {
+                Some((self.box_of(locator, deadline).await?, padding))
+            }
+            _ => None,
         };
-        let Measured { area: wanted, viewport } =
-            self.ask("measure", json!([selector, padding, covered]), deadline).await?;
-        let wanted = if matches!(area, Area::Viewport) { viewport } else { wanted };
+        if covered.iter().any(Locator::needs_roles) {
+            self.enable_roles(&self.main_frame());
+        }
+        let Measured { page, viewport } = self.ask("measure", json!([covered]), deadline).await?;
+        let wanted = match (area, element) {
+            (_, Some((element, padding))) => element.in_document(viewport, f64::from(padding)),
+            (Area::Viewport, _) => viewport,
+            _ => page,
+        };
         let (width, height) = (wanted.width.min(LONGEST_SIDE), wanted.height.min(LONGEST_SIDE));
         if (width, height) != (wanted.width, wanted.height) {
             self.note(format!(

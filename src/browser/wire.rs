@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
+use chromiumoxide::types::MethodId;
+use chromiumoxide::{Command, Method};
 use regex::{Captures, Regex};
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -50,4 +52,53 @@ pub fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
     ESCAPE.replace_all(json, |found: &Captures| {
         if found.get(1).is_some() { r"\ufffd".to_owned() } else { found[0].to_owned() }
     })
+}
+
+/// A new tab or frame, which is paused until it has been set up.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Attached {
+    pub session_id: String,
+    pub target_info: TargetInfo,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TargetInfo {
+    pub target_id: String,
+    pub r#type: String,
+    pub browser_context_id: Option<String>,
+    pub opener_id: Option<String>,
+}
+
+/// Any command, as data.
+#[derive(Clone, serde::Serialize)]
+#[serde(transparent)]
+pub struct Raw {
+    #[serde(skip)]
+    pub method: String,
+    pub params: serde_json::Value,
+}
+
+impl Raw {
+    pub fn of(command: impl Command) -> Raw {
+        Raw {
+            method: command.identifier().into_owned(),
+            params: serde_json::to_value(command).expect("commands are plain data"),
+        }
+    }
+
+    pub fn new(method: &str, params: serde_json::Value) -> Raw {
+        Raw { method: method.to_owned(), params }
+    }
+}
+
+impl Method for Raw {
+    fn identifier(&self) -> MethodId {
+        self.method.clone().into()
+    }
+}
+
+impl Command for Raw {
+    type Response = serde_json::Value;
 }

@@ -10,7 +10,7 @@ use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use crate::console;
 use crate::record::Exit;
 use crate::report::{ReportError, redraw, text};
-use crate::settings::{self, Layer, Settings};
+use crate::settings::{self, Code, Layer, Settings};
 use crate::suite::{Refusal, Suite, discover};
 
 const DEFAULT_REPORT_DIR: &str = "target/cdptest";
@@ -79,8 +79,10 @@ fn command() -> Command {
 }
 
 fn load(matches: &ArgMatches) -> Result<Suite, Refusal> {
-    let settings =
-        Settings::resolve(Layer::from_flags(matches), Layer::default(), DEFAULT_REPORT_DIR.into())?;
+    let settings = Settings::resolve(
+        Layer::from_flags(matches),
+        Code { target: "target".into(), ..Code::default() },
+    )?;
     let paths: Vec<PathBuf> = matches.get_many("paths").into_iter().flatten().cloned().collect();
     let arguments: Vec<String> =
         matches.get_many("arguments").into_iter().flatten().cloned().collect();
@@ -88,7 +90,8 @@ fn load(matches: &ArgMatches) -> Result<Suite, Refusal> {
 }
 
 fn run(matches: &ArgMatches) -> Result<Exit, Refusal> {
-    let suite = load(matches)?;
+    let mut suite = load(matches)?;
+    suite.add_setup_scripts()?;
     let mut progress = progress::Progress::new(suite.names().len(), suite.settings().verbose);
     let conclusion = suite.run("", |record, folder| progress.ended(&record, folder));
     drop(progress);

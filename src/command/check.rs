@@ -1,110 +1,185 @@
-//! Checks a whole script against the command table, before anything runs.
+//! Checks a whole script, and the files that it sources, before anything runs.
 
-use super::signature::Bound;
-use super::{Args, Command, Fault, FaultKind, Result, State, condition, find};
-use crate::script::{Diagnostic, Expectation, Line, Script};
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::instruction::Instruction;
+use super::{Added, Run};
+use crate::record::visible;
+use crate::script::{Diagnostic, MAX_BYTES, Script};
 
 const NOT_A_SCRIPT: &str = "if this file is not a script, leave it out with `--exclude GLOB`";
+/// How many files deep `source` may go.
+pub const DEEPEST_SOURCE: usize = 16;
 
-/// A script with its lines bound to commands. It may run only if there are no mistakes.
+/// One file, with its lines bound to commands. It may run only if there are no mistakes.
 pub struct Plan {
+    /// The name of a sourced file; `None` for the script itself.
+    pub sourced_as: Option<String>,
+    /// Where the paths that it sources start.
+    folder: PathBuf,
     pub script: Script,
     pub instructions: Vec<Instruction>,
     pub mistakes: Vec<Diagnostic>,
 }
 
-pub struct Instruction {
-    pub line: Line,
-    pub command: &'static Command,
-    bound: Vec<Bound>,
+/// A script and all that it has been found to source.
+#[derive(Clone)]
+pub struct Plans {
+    /// Each comes after those that it sources, so the script itself is the last of those checked
+    /// before the run.
+    pub all: Vec<Arc<Plan>>,
+    added: Arc<Added>,
+    members: Arc<BTreeMap<String, String>>,
+    /// The names that `source -as` has declared so far.
+    declared: BTreeSet<String>,
+    /// The files that are being checked, outermost first.
+    open: Vec<String>,
 }
 
-impl Plan {
-    pub fn check(mut script: Script) -> Plan {
-        let mut mistakes = std::mem::take(&mut script.diagnostics);
-        let mut instructions = Vec::new();
-        for line in &script.lines {
-            match Instruction::bind(line) {
-                Ok(instruction) => instructions.push(instruction),
-                Err(mistake) => mistakes.push(mistake),
-            }
-        }
-        mistakes.sort_by_key(|mistake| mistake.line);
+impl Plans {
+    /// Returns the script's own plan too.
+    pub fn check(file: &Path, added: Arc<Added>) -> (Plans, Arc<Plan>) {
+        let script = read(file)
+            .map_or_else(|error| Script::unreadable(&error), |bytes| Script::parse(&bytes));
+        let members = script
+            .members
+            .iter()
+            .map(|member| (member.name.clone(), member.content.clone()))
+            .collect();
+        let mut plans = Plans {
+            all: Vec::new(),
+            added,
+            members: Arc::new(members),
+            declared: BTreeSet::new(),
+            open: vec![label(file)],
+        };
+        let mut plan = plans.bind(None, file.parent().unwrap_or(file), script);
+        plans.open.clear();
 
-        if let Some(main) = script.members.iter().find(|member| member.name == "main.cdp") {
-            mistakes = vec![Diagnostic::new(
+        if let Some(main) = plan.script.members.iter().find(|member| member.name == "main.cdp") {
+            plan.mistakes = vec![Diagnostic::new(
                 main.line,
                 0..0,
                 "archives in the `main.cdp` dialect are not supported",
             )];
-        } else if instructions.is_empty() && mistakes.is_empty() {
-            mistakes.push(Diagnostic::new(1, 0..0, "the file holds no command").help(NOT_A_SCRIPT));
-        } else if instructions.len() < mistakes.len() {
-            // Mostly mistakes: perhaps prose.
-            let help = mistakes[0].help.take().map_or(String::new(), |help| help + "\n");
-            mistakes[0].help = Some(help + NOT_A_SCRIPT);
+        } else if plan.instructions.is_empty() && plan.mistakes.is_empty() {
+            plan.mistakes
+                .push(Diagnostic::new(1, 0..0, "the file holds no command").help(NOT_A_SCRIPT));
+        } else if plan.mistakes.len()
+            > 2 * plan.script.lines.iter().filter(|line| super::is_built_in(&line.name)).count()
+            && plan.instructions.len() < plan.mistakes.len()
+        {
+            // Few lines start with a command: perhaps prose.
+            let help = plan.mistakes[0].help.take().map_or(String::new(), |help| help + "\n");
+            plan.mistakes[0].help = Some(help + NOT_A_SCRIPT);
         }
-        Plan { script, instructions, mistakes }
-    }
-}
-
-impl Instruction {
-    fn bind(line: &Line) -> std::result::Result<Instruction, Diagnostic> {
-        line.conditions.iter().try_for_each(|each| {
-            condition::check(each)
-                .map_err(|message| Diagnostic::new(line.number, each.span.clone(), message))
-        })?;
-        let wrong = |message| Diagnostic::new(line.number, line.name_span.clone(), message);
-        let command = find(&line.name).map_err(|hint| {
-            let spaced = line.name.strip_prefix(['!', '?']).filter(|name| find(name).is_ok());
-            let hint =
-                spaced.map_or(hint, |name| format!("did you mean `{} {name}`?", &line.name[..1]));
-            // An invisible character, such as a no-break space, is spelt out.
-            let shown = line
-                .name
-                .replace('\u{a0}', "<no-break space>")
-                .replace('\u{200b}', "<zero-width space>");
-            wrong(format!("unknown command `{shown}`")).help(hint)
-        })?;
-        Ok(Instruction { line: line.clone(), command, bound: command.bind(line)? })
+        let plan = Arc::new(plan);
+        plans.all.push(plan.clone());
+        (plans, plan)
     }
 
-    /// Whether it tests the stdout buffer, and so belongs to the read before it.
-    pub fn checks_stdout(&self) -> bool {
-        let compares_stdout = || {
-            self.bound
-                .iter()
-                .any(|bound| bound.name == "A" && bound.word.literal().as_deref() == Some("stdout"))
+    /// The plan of a file that `from` sources: a member of the archive, or a file beside `from` or
+    /// below the current folder.
+    pub fn source(&mut self, path: &str, from: &Plan) -> Result<Arc<Plan>, String> {
+        self.load(path, &from.folder)
+    }
+
+    fn load(&mut self, path: &str, folder: &Path) -> Result<Arc<Plan>, String> {
+        let (name, folder, bytes) = match self.members.get(path) {
+            Some(content) => (visible(path), folder.to_owned(), content.clone().into_bytes()),
+            None => {
+                let file = [folder.join(path), path.into()]
+                    .into_iter()
+                    .find(|file| file.exists())
+                    .unwrap_or_else(|| folder.join(path));
+                let bytes = read(&file)
+                    .map_err(|error| format!("cannot read {}: {error}", file.display()))?;
+                (label(&file), file.parent().unwrap_or(&file).to_owned(), bytes)
+            }
         };
-        self.command.name == "stdout" || compares_stdout()
+        if self.open.contains(&name) {
+            return Err(format!("{name} sources itself"));
+        } else if self.open.len() > DEEPEST_SOURCE {
+            return Err(format!("`source` goes deeper than the limit of {DEEPEST_SOURCE} files"));
+        }
+        let script = Script::parse(&bytes);
+        if let Some(known) = self.all.iter().find(|plan| {
+            plan.sourced_as.as_ref() == Some(&name) && plan.script.source == script.source
+        }) {
+            return Ok(known.clone());
+        }
+        self.open.push(name.clone());
+        let plan = Arc::new(self.bind(Some(name), &folder, script));
+        self.open.pop();
+        self.all.push(plan.clone());
+        Ok(plan)
     }
 
-    pub fn args(&self, state: &mut State) -> Result<Args> {
-        Args::expand(&self.line, &self.bound, &mut state.variables)
-    }
-
-    pub async fn conditions_hold(&self, state: &mut State) -> Result<bool> {
-        for each in &self.line.conditions {
-            if !condition::holds(each, state).await? {
-                return Ok(false);
+    fn bind(&mut self, sourced_as: Option<String>, folder: &Path, mut script: Script) -> Plan {
+        let mut mistakes = std::mem::take(&mut script.diagnostics);
+        let mut instructions = Vec::new();
+        for line in &script.lines {
+            match Instruction::bind(line, &self.added, &self.declared) {
+                Ok(instruction) => {
+                    mistakes.extend(self.follow_source(&instruction, folder).err());
+                    instructions.push(instruction);
+                }
+                Err(mistake) => mistakes.push(mistake),
             }
         }
-        Ok(true)
+        mistakes.sort_by_key(|mistake| mistake.line);
+        Plan { sourced_as, folder: folder.to_owned(), script, instructions, mistakes }
+    }
+
+    /// A path that holds a variable is followed when its line is reached.
+    fn follow_source(
+        &mut self,
+        instruction: &Instruction,
+        folder: &Path,
+    ) -> Result<(), Diagnostic> {
+        let Run::Source = instruction.command.run else { return Ok(()) };
+        let loaded = instruction.literal("PATH").map(|path| self.load(&path, folder));
+        self.declared.extend(instruction.literal("-as"));
+        let span = instruction.word("PATH").map_or(0..0, |word| word.span.clone());
+        loaded
+            .transpose()
+            .map(drop)
+            .map_err(|message| Diagnostic::new(instruction.line.number, span, message))
+    }
+
+    pub fn are_valid(&self) -> bool {
+        self.all.iter().all(|plan| plan.mistakes.is_empty())
+    }
+
+    /// What the lines of one command give for a parameter, or `default`.
+    pub fn literals(&self, command: &str, param: &str, default: &str) -> BTreeSet<String> {
+        let lines = self
+            .all
+            .iter()
+            .flat_map(|plan| &plan.instructions)
+            .filter(|instruction| instruction.command.name == command);
+        lines
+            .filter_map(|line| {
+                line.word(param).map_or(Some(default.to_owned()), |word| word.literal())
+            })
+            .collect()
     }
 }
 
-impl Expectation {
-    /// Applies a line's prefix to its outcome. `Ok(Some(_))` is a tolerated failure.
-    pub fn judge(self, outcome: Result) -> Result<Option<Fault>> {
-        match (self, outcome) {
-            (Expectation::Failure, Ok(())) => {
-                Err(Fault::new(FaultKind::UnexpectedSuccess, "unexpected success"))
-            }
-            (_, Ok(())) => Ok(None),
-            (Expectation::Failure | Expectation::Either, Err(fault)) if fault.kind.is_answer() => {
-                Ok(Some(fault))
-            }
-            (_, Err(fault)) => Err(fault),
-        }
-    }
+fn read(file: &Path) -> std::io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    std::fs::File::open(file)?.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// One name for a file, however the path to it was written.
+fn label(file: &Path) -> String {
+    let real = file.canonicalize().unwrap_or_else(|_| file.to_owned());
+    let below = std::env::current_dir()
+        .ok()
+        .and_then(|current| real.strip_prefix(current).ok().map(Path::to_owned));
+    visible(&below.unwrap_or(real).to_string_lossy())
 }

@@ -2,9 +2,9 @@
 
 use std::env::consts::{ARCH, OS};
 
-use super::signature::Check;
+use super::signature::{Check, parses};
 use super::{Fault, Result, State, pattern};
-use crate::browser::{BrowserError, Reading};
+use crate::browser::{BrowserError, Locator, Reading};
 use crate::script::{Condition, nearest};
 
 pub struct Known {
@@ -27,8 +27,8 @@ const PROCESSORS: &str =
 pub const CONDITIONS: &[Known] = &[
     Known {
         name: "element",
-        suffix: Some(("SEL", |_| Ok(()))),
-        about: "SEL matches at this moment, visible or not.",
+        suffix: Some(("LOC", parses::<Locator>)),
+        about: "LOC matches at this moment, visible or not.",
         test: Test::Page(Reading::Count, |count, _| count != "0"),
     },
     Known {
@@ -143,13 +143,20 @@ pub fn check(condition: &Condition) -> std::result::Result<(), String> {
 
 pub async fn holds(condition: &Condition, state: &mut State) -> Result<bool> {
     let suffix = condition.suffix.as_deref().unwrap_or_default();
+    if let Some(is_true) = state.surroundings.added.test(&condition.name, suffix) {
+        return Ok(is_true? != condition.negated);
+    }
     let is_true = match find(&condition.name).map_err(Fault::usage)?.test {
         Test::Now(test) => test(state, suffix),
         Test::Page(reading, judge) => {
+            let locator = (reading == Reading::Count)
+                .then(|| suffix.parse::<Locator>())
+                .transpose()
+                .map_err(Fault::usage)?;
             let (page, deadline) = state.page().await?;
-            match page.read(reading, suffix, false, deadline).await {
+            match page.read(reading, locator.as_ref(), "", None, deadline).await {
                 Err(BrowserError::Protocol { .. }) => false,
-                text => judge(&text?, suffix),
+                text => judge(text?.trim_end_matches('\n'), suffix),
             }
         }
     };

@@ -73,7 +73,10 @@ impl From<BrowserError> for Fault {
         let kind = match error {
             BrowserError::No(_) | BrowserError::Network { .. } => FaultKind::No,
             BrowserError::Misuse(_) => FaultKind::Usage,
-            BrowserError::PageBroken(_) | BrowserError::Protocol { .. } => FaultKind::Failed,
+            BrowserError::PageBroken(_)
+            | BrowserError::Ambiguous(_)
+            | BrowserError::TabClosed
+            | BrowserError::Protocol { .. } => FaultKind::Failed,
             BrowserError::Unavailable(_) => FaultKind::CouldNotTest,
         };
         Fault::new(kind, error.to_string())

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::condition::CONDITIONS;
-use super::{Command, FAMILIES, find};
+use super::{Command, FAMILIES, group, hint};
 
 fn first_sentence(about: &str) -> &str {
     about.split_inclusive(". ").next().unwrap_or(about).trim_end()
@@ -33,14 +33,21 @@ pub fn describe(name: &str) -> Result<String, String> {
             super::condition::find(bracketed.split([':', ']']).next().unwrap_or_default())?;
         return Ok(format!("{}\n\n{}\n", condition.usage(), condition.about));
     }
-    let command = find(name).map_err(|hint| format!("unknown command `{name}`; {hint}"))?;
-    Ok(format!(
-        "{}\n\n{}{}\n\nExample:\n    {}\n",
-        command.usage(),
-        command.about,
-        aliases(command),
-        command.example.replace('\n', "\n    ")
-    ))
+    let describe = |command: &Command| {
+        let example = command.example.replace('\n', "\n    ");
+        format!(
+            "{}\n\n{}{}\n\nExample:\n    {example}\n",
+            command.usage(),
+            command.about,
+            aliases(command)
+        )
+    };
+    let texts: Vec<_> = group(name).map(describe).collect();
+    if texts.is_empty() {
+        Err(format!("unknown command `{name}`; {}", hint(name)))
+    } else {
+        Ok(texts.join("\n"))
+    }
 }
 
 fn aliases(command: &Command) -> String {
@@ -54,7 +61,7 @@ pub fn reference_page() -> String {
     let mut page = "# Commands\n\n\
         <!-- Generated from the command table by `cargo xtask docs`. -->\n\n\
         `cdptest help COMMAND` prints the same text. [The language](language.md) explains lines, variables and waiting.\n\
-        SEL is a CSS selector, and DUR a duration such as `250ms`, `1.5s` or `1m30s`.\n"
+        LOC is a [locator](locators.md), and DUR a duration such as `250ms`, `1.5s` or `1m30s`.\n"
         .to_owned();
     for (family, commands) in FAMILIES {
         let _ = writeln!(page, "\n## {family}");

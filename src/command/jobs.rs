@@ -7,7 +7,7 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout};
 
-use super::signature::{Param, SELECTOR, TIMEOUT};
+use super::signature::{LOCATOR, Param, TIMEOUT};
 use super::{Args, Command, Fault, Result, Run, State};
 use crate::process::ProcessGroup;
 use crate::script::Expectation;
@@ -28,9 +28,9 @@ pub const COMMANDS: &[Command] = &[
              is interrupted and its outcome checked, so a server needs `? exec ... &`.",
         )
         .example("exec sh -c 'echo $WORK'"),
-    Command::new("wait", &[SELECTOR.optional()], Run::Later(|state, args| Box::pin(wait(state, args))))
+    Command::new("wait", &[LOCATOR.optional()], Run::Later(|state, args| Box::pin(wait(state, args))))
         .flags(&[TIMEOUT])
-        .about("Waits for the background programs, and prints their outputs. With SEL it is `wait-visible`.")
+        .about("Waits for the background programs, and prints their outputs. With LOC it is `wait-visible`.")
         .example("exec echo ready &\nwait\nstdout ready"),
 ];
 
@@ -52,7 +52,8 @@ impl Jobs {
 
 struct Job {
     program: String,
-    line: usize,
+    /// The step that started it.
+    step: usize,
     expectation: Expectation,
     process: ProcessGroup,
     streams: [watch::Receiver<Vec<u8>>; 2],
@@ -78,7 +79,7 @@ impl Job {
         let streams = [collect(process.child.stdout.take()), collect(process.child.stderr.take())];
         Ok(Job {
             program: program.to_owned(),
-            line: args.line,
+            step: state.step,
             expectation: args.expectation,
             process,
             streams,
@@ -146,20 +147,17 @@ async fn exec(state: &mut State, args: &Args) -> Result {
 }
 
 async fn wait(state: &mut State, args: &Args) -> Result {
-    if args.get("SEL").is_some() {
+    if args.get("LOC").is_some() {
         return super::read::wait_until(state, args, true).await;
     }
     if let Some(end) = state.jobs.sleeping_until.take() {
         tokio::time::sleep_until(end).await;
     }
     let outcome = collect_outcomes(state, |jobs| &mut jobs.background).await;
-    outcome.map_err(|(line, fault)| Fault {
-        message: format!("line {line}: {}", fault.message),
-        ..fault
-    })
+    outcome.map_err(|(_, fault)| fault)
 }
 
-/// Interrupts the programs that are still running. An error names the line that started one.
+/// Interrupts the programs that are still running. An error names the step that started one.
 pub async fn finish_jobs(state: &mut State) -> std::result::Result<(), (usize, Fault)> {
     let jobs = &mut state.jobs;
     jobs.background.append(&mut jobs.foreground);
@@ -178,7 +176,7 @@ async fn collect_outcomes(
     let mut first_fault = None;
     for job in list(&mut state.jobs) {
         let fault = job.expectation.judge(job.outcome(&mut output).await).err();
-        first_fault = first_fault.or(fault.map(|fault| (job.line, fault)));
+        first_fault = first_fault.or(fault.map(|fault| (job.step, fault)));
     }
     let exited = std::mem::take(list(&mut state.jobs));
     state.jobs.exited.extend(exited.into_iter().map(|job| job.process));

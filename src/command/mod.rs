@@ -1,16 +1,21 @@
 //! The script commands. One table feeds checking, running, `help` and the reference page.
 
 mod act;
+mod added;
+mod arrange;
 mod check;
 mod condition;
 mod fault;
 mod files;
 mod flow;
 mod help;
+mod instruction;
 mod javascript;
 mod jobs;
+mod login;
 mod matching;
 mod navigate;
+mod network;
 mod pattern;
 mod pictures;
 mod printing;
@@ -18,13 +23,17 @@ mod read;
 mod screenshot;
 mod signature;
 mod state;
+mod tabs;
 mod variables;
 
 use futures_util::future::BoxFuture;
 
-pub use check::{Instruction, Plan};
+pub use added::{Added, Call, run_added};
+pub use check::{DEEPEST_SOURCE, Plan, Plans};
 pub use fault::{Fault, FaultKind};
+pub use flow::DEFAULT_GROUP;
 pub use help::{describe, overview, reference_page};
+pub use instruction::Instruction;
 pub use jobs::finish_jobs;
 pub use pictures::Pictures;
 pub use signature::Args;
@@ -57,6 +66,10 @@ pub enum Run {
     Later(for<'a> fn(&'a mut State, &'a Args) -> BoxFuture<'a, Result>),
     /// Changes nothing, so the engine repeats it until the checks after it hold.
     Read(Reading),
+    /// `source`, whose lines the engine runs.
+    Source,
+    /// Declared by `source -as`, or added from Rust.
+    Named,
 }
 
 impl Command {
@@ -98,11 +111,15 @@ impl Command {
     }
 }
 
-const FAMILIES: [(&str, &[Command]); 10] = [
+const FAMILIES: [(&str, &[Command]); 14] = [
     ("Navigate", navigate::COMMANDS),
     ("Act", act::COMMANDS),
     ("Read and wait", read::COMMANDS),
     ("Check", matching::COMMANDS),
+    ("Tabs and people", tabs::COMMANDS),
+    ("Network", network::COMMANDS),
+    ("Device, clock and dialogs", arrange::COMMANDS),
+    ("Cookies and logins", login::COMMANDS),
     ("JavaScript", javascript::COMMANDS),
     ("Screenshots", screenshot::COMMANDS),
     ("Variables and output", printing::COMMANDS),
@@ -115,12 +132,25 @@ fn all() -> impl Iterator<Item = &'static Command> {
     FAMILIES.into_iter().flat_map(|(_, commands)| commands)
 }
 
-/// The command of this name, or a hint at the one that was meant.
-fn find(name: &str) -> std::result::Result<&'static Command, String> {
-    all().find(|command| command.names().any(|known| known == name)).ok_or_else(|| {
-        match crate::script::nearest(name, all().flat_map(Command::names)) {
-            Some(meant) => format!("did you mean `{meant}`?"),
-            None => "`cdptest help` lists the commands".to_owned(),
-        }
+/// The command of this name, or those of two words that start with it.
+fn group(name: &str) -> impl Iterator<Item = &'static Command> {
+    all().filter(move |command| {
+        command.names().any(|known| known == name || first_word(known) == name)
     })
+}
+
+fn first_word(name: &str) -> &str {
+    name.split(' ').next().unwrap_or(name)
+}
+
+fn is_built_in(name: &str) -> bool {
+    group(name).next().is_some()
+}
+
+/// What to say of a name that no command has.
+fn hint(name: &str) -> String {
+    match crate::script::nearest(name, all().flat_map(Command::names).map(first_word)) {
+        Some(meant) => format!("did you mean `{meant}`?"),
+        None => "`cdptest help` lists the commands".to_owned(),
+    }
 }

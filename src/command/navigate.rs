@@ -12,6 +12,15 @@ pub const COMMANDS: &[Command] = &[
              header, `meta` and script. It fails on a network error; an HTTP error page is not a failure.",
         )
         .example("navigate /index.html"),
+    Command::new("back", &[], Run::Later(|state, _| Box::pin(travel(state, -1))))
+        .about("Goes back in the history, and waits for the page. It fails if there is none.")
+        .example("navigate /want.txt\nback"),
+    Command::new("forward", &[], Run::Later(|state, _| Box::pin(travel(state, 1))))
+        .about("Goes forward, like `back`.")
+        .example("navigate /want.txt\nback\nforward"),
+    Command::new("reload", &[], Run::Later(|state, _| Box::pin(travel(state, 0))))
+        .about("Loads the page again.")
+        .example("reload"),
     Command::new("set-base-url", &[Param::new("URL")], Run::Now(set_base_url))
         .aliases(&["setBaseURL"])
         .about("Changes the base URL, and `$BASE_URL`.")
@@ -32,10 +41,7 @@ async fn navigate(state: &mut State, args: &Args) -> Result {
         .clone()
         .filter(|base| url.starts_with(base.trim_end_matches('/')));
     let (page, deadline) = state.page().await?;
-    match page.gather_coverage(deadline).await {
-        Ok(()) | Err(BrowserError::Protocol { .. }) => {}
-        Err(error) => return Err(error.into()),
-    }
+    state.visit.gather_coverage(&page, deadline).await?;
     let (page, deadline) = state.page().await?;
     page.navigate(&url, deadline).await.map_err(|error| match (&error, app) {
         (BrowserError::Network { cause, .. }, Some(base)) if is_nobody_there(cause) => Fault::new(
@@ -44,6 +50,12 @@ async fn navigate(state: &mut State, args: &Args) -> Result {
         ),
         _ => error.into(),
     })
+}
+
+async fn travel(state: &mut State, offset: isize) -> Result {
+    let (page, deadline) = state.page().await?;
+    state.visit.gather_coverage(&page, deadline).await?;
+    Ok(if offset == 0 { page.reload(deadline).await } else { page.go(offset, deadline).await }?)
 }
 
 fn is_nobody_there(cause: &str) -> bool {

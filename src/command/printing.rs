@@ -10,6 +10,9 @@ pub const COMMANDS: &[Command] = &[
              A private inherited variable prints as `NAME=[redacted]`.",
         )
         .example("env COUPON=TEN\nenv COUPON\nstdout COUPON=TEN"),
+    Command::new("set", &[Param::new("NAME").checked(check_name)], Run::Now(set))
+        .about("Sets a variable to the stdout buffer, without its final newline.")
+        .example("text .total\nset TOTAL\necho $TOTAL"),
     Command::new("secret", &[Param::new("NAME").one_or_more()], Run::Now(secret))
         .about("Masks a variable's value in all output, the lines before this one included.")
         .example("env PIN=90210\nsecret PIN"),
@@ -48,6 +51,12 @@ fn env(state: &mut State, args: &Args) -> Result {
     if !printed.is_empty() {
         state.print(printed);
     }
+    Ok(())
+}
+
+fn set(state: &mut State, args: &Args) -> Result {
+    let text = String::from_utf8_lossy(&state.stdout).into_owned();
+    state.variables.assign(args.text("NAME"), text.strip_suffix('\n').unwrap_or(&text));
     Ok(())
 }
 

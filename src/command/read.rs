@@ -1,32 +1,44 @@
 //! Commands that look at the page and change nothing.
 
 use super::screenshot::picturing_failure;
-use super::signature::{SELECTOR, TIMEOUT};
+use super::signature::{LOCATOR, Param, TIMEOUT};
 use super::{Args, Command, Result, Run, State};
 use crate::browser::{Deadline, Reading};
 use crate::script::parse_duration;
 
 pub const COMMANDS: &[Command] = &[
-    Command::new("text", &[SELECTOR], Run::Read(Reading::Text))
+    Command::new("text", &[LOCATOR], Run::Read(Reading::Text))
         .about("Prints an element's rendered text, trimmed. It waits for the element to exist; one that is not displayed has no text.")
         .example("text h1\nstdout '^Cart$'"),
-    Command::new("html", &[SELECTOR], Run::Read(Reading::Html))
+    Command::new("html", &[LOCATOR], Run::Read(Reading::Html))
         .about("Prints an element's inner HTML. It waits for the element to exist.")
         .example("html body\nstdout '<h1>'"),
-    Command::new("value", &[SELECTOR], Run::Read(Reading::Value))
+    Command::new("value", &[LOCATOR], Run::Read(Reading::Value))
         .about("Prints the value of a field. It waits for the field to exist.")
         .example("fill '#coupon' TEN\nvalue '#coupon'\nstdout '^TEN$'"),
-    Command::new("count", &[SELECTOR], Run::Read(Reading::Count))
-        .about("Prints how many elements match, visible or not.")
+    Command::new("attr", &[LOCATOR, Param::new("NAME")], Run::Read(Reading::Attr))
+        .about("Prints an attribute. It waits for the element to have it.")
+        .example("attr link=Help target\nstdout _blank"),
+    Command::new("count", &[LOCATOR], Run::Read(Reading::Count))
+        .about("Prints how many elements match. Hidden ones count, unless LOC is a role.")
         .example("count .error\nstdout '^0$'"),
     Command::new("title", &[], Run::Read(Reading::Title)).about("Prints the page's title.").example("title\nstdout Shop"),
     Command::new("url", &[], Run::Read(Reading::Url)).about("Prints the page's URL.").example("url\nstdout '/index.html$'"),
-    Command::new("wait-visible", &[SELECTOR], Run::Later(|state, args| Box::pin(wait_until(state, args, true))))
+    Command::new("snapshot", &[LOCATOR.optional()], Run::Read(Reading::Snapshot))
+        .about("Prints the tree of roles and names, of the page or of one element. Each line starts with a locator that can be copied.")
+        .example("snapshot\nstdout '- button=Apply'"),
+    Command::new("console", &[], Run::Read(Reading::Console))
+        .about("Prints the console of all the script's pages so far, as `LEVEL: TEXT`. An uncaught error has the level `uncaught`.")
+        .example("console\n! stdout '^(error|uncaught):'"),
+    Command::new("requests", &[], Run::Read(Reading::Requests))
+        .about("Prints the requests of all the script's pages that have ended, as `METHOD URL STATUS`. One that got no reply has Chrome's error for a status.")
+        .example("requests\nstdout '^GET .*/index.html 200$'"),
+    Command::new("wait-visible", &[LOCATOR], Run::Later(|state, args| Box::pin(wait_until(state, args, true))))
         .aliases(&["waitVisible"])
         .flags(&[TIMEOUT])
         .about("Waits until an element is visible.")
         .example("wait-visible --timeout 30s .total"),
-    Command::new("wait-not-visible", &[SELECTOR], Run::Later(|state, args| Box::pin(wait_until(state, args, false))))
+    Command::new("wait-not-visible", &[LOCATOR], Run::Later(|state, args| Box::pin(wait_until(state, args, false))))
         .aliases(&["waitNotVisible"])
         .flags(&[TIMEOUT])
         .about("Waits until an element is hidden or gone. It passes at once if there never was one.")
@@ -38,7 +50,7 @@ pub async fn wait_until(state: &mut State, args: &Args, visible: bool) -> Result
         args.parsed("--timeout", parse_duration)?.filter(|timeout| !timeout.is_zero());
     let (page, deadline) = state.page().await?;
     let outcome = page
-        .wait_visible(args.text("SEL"), visible, own_timeout.map_or(deadline, Deadline::after))
+        .wait_visible(&args.value("LOC")?, visible, own_timeout.map_or(deadline, Deadline::after))
         .await;
     picturing_failure(
         state,

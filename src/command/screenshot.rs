@@ -2,11 +2,11 @@
 
 use std::path::{Component, Path};
 
-use super::signature::{Flag, Param, SELECTOR};
-use super::{Args, Command, Result, Run, State};
+use super::signature::{Flag, LOCATOR, Param};
+use super::{Args, Command, Fault, Result, Run, State};
 use crate::browser::{Area, BrowserError};
 
-const BLUR: Flag = Flag::with("--blur", SELECTOR.any());
+const BLUR: Flag = Flag::with("--blur", LOCATOR.any());
 const FILE: Param = Param::new("FILE").optional().checked(|name| {
     let stays_inside = Path::new(name)
         .components()
@@ -26,7 +26,7 @@ pub const COMMANDS: &[Command] = &[
              `0001.png`, counting up; one that the script has used already gets a number. `--blur` covers every match with a grey box.",
         )
         .example("screenshot --blur .total cart.png"),
-    Command::new("screenshot-sel", &[SELECTOR, FILE], Run::Later(|state, args| Box::pin(screenshot(state, args))))
+    Command::new("screenshot-sel", &[LOCATOR, FILE], Run::Later(|state, args| Box::pin(screenshot(state, args))))
         .flags(&[Flag::with("--padding", Param::new("N").checked(|text| parse_padding(text).map(drop))), BLUR])
         .about("Like `screenshot`, for one element, once it is visible. `--padding` adds N pixels on each side. FILE defaults to `sel-0001.png`.")
         .example("screenshot-sel --padding 8 .total"),
@@ -38,11 +38,17 @@ fn parse_padding(text: &str) -> std::result::Result<u32, String> {
 
 async fn screenshot(state: &mut State, args: &Args) -> Result {
     let padding = args.parsed("--padding", parse_padding)?.unwrap_or(0);
-    let (area, prefix) = args
-        .get("SEL")
-        .map_or((Area::WholePage, ""), |selector| (Area::Element { selector, padding }, "sel-"));
+    let locator = args.parsed("LOC", str::parse)?;
+    let (area, prefix) = locator
+        .as_ref()
+        .map_or((Area::WholePage, ""), |locator| (Area::Element { locator, padding }, "sel-"));
+    let covered: Vec<_> = args
+        .all("--blur")
+        .into_iter()
+        .map(|text| text.parse().map_err(Fault::usage))
+        .collect::<Result<_>>()?;
     let (page, deadline) = state.page().await?;
-    let picture = page.screenshot(area, &args.all("--blur"), deadline).await?;
+    let picture = page.screenshot(area, &covered, deadline).await?;
     let name = match args.get("FILE") {
         Some(name) => state.pictures.mask(name.trim_start_matches("./"), state.variables.used()),
         None => state.pictures.next_name(prefix),
@@ -57,7 +63,7 @@ fn keep(state: &mut State, name: &str, png: &[u8]) -> Result {
     Ok(())
 }
 
-/// Passes on the outcome of a wait for SEL. If it is a no, the whole page is saved first.
+/// Passes on the outcome of a wait for LOC. If it is a no, the whole page is saved first.
 pub async fn picturing_failure(
     state: &mut State,
     command: &str,
@@ -67,10 +73,10 @@ pub async fn picturing_failure(
     if let Err(BrowserError::No(_)) = outcome {
         let (page, deadline) = state.page().await?;
         if let Ok(picture) = page.screenshot(Area::WholePage, &[], deadline).await {
-            let selector = state.pictures.mask(args.text("SEL"), state.variables.used());
+            let selector = state.pictures.mask(args.text("LOC"), state.variables.used());
             let label = selector
                 .replace(['#', '\'', '"', '[', ']', '*'], "")
-                .replace(['.', ',', ' ', '/'], "-");
+                .replace(['.', ',', ' ', '/', '>'], "-");
             keep(
                 state,
                 &format!("{command}-fail-{}.png", &label[..label.floor_char_boundary(40)]),

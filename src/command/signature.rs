@@ -1,6 +1,9 @@
 //! What a command takes, and how the words of a line are bound to that.
 
-use super::{Command, Fault, Result, Variables, pattern};
+use std::str::FromStr;
+
+use super::{Command, Fault, Result, Run, Variables, pattern};
+use crate::browser::Locator;
 use crate::script::{Diagnostic, Expectation, Line, Word, nearest, parse_duration};
 
 /// Tests a value: before the run if it is literal, and otherwise when its line is reached.
@@ -24,9 +27,16 @@ enum Arity {
     Pairs,
 }
 
-pub const SELECTOR: Param = Param::new("SEL").checked(|text| match text.trim() {
-    "" => Err("the selector is empty".to_owned()),
-    _ => Ok(()),
+pub const LOCATOR: Param = Param::new("LOC").checked(parses::<Locator>);
+/// A name that becomes part of a file's name, or a command's.
+pub const NAME: Param = Param::new("NAME").checked(|name| {
+    let is_plain = name.starts_with(char::is_alphanumeric)
+        && name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
+    if is_plain {
+        Ok(())
+    } else {
+        Err(format!("`{name}` is not a name; use letters, digits, `-`, `_` and `.`"))
+    }
 });
 pub const DURATION: Param = Param::new("DUR").checked(|text| parse_duration(text).map(drop));
 pub const PATTERN: Param = Param {
@@ -34,6 +44,17 @@ pub const PATTERN: Param = Param {
     ..Param::new("PATTERN").checked(|text| pattern::lines(text).map(drop))
 };
 pub const TIMEOUT: Flag = Flag::with("--timeout", DURATION);
+
+pub fn parses<T: FromStr<Err = String>>(text: &str) -> std::result::Result<(), String> {
+    text.parse::<T>().map(drop)
+}
+
+pub fn positive(text: &str) -> std::result::Result<u32, String> {
+    text.parse()
+        .ok()
+        .filter(|number| *number > 0)
+        .ok_or_else(|| format!("`{text}` is not a number of 1 or more"))
+}
 
 impl Param {
     pub const fn new(name: &'static str) -> Param {
@@ -103,7 +124,7 @@ impl Command {
             None => format!("[{name}]"),
             Some(value) if value.arity == Arity::Any => format!("[{name} {}]...", value.name),
             Some(value) => {
-                format!("[{name}{}{}]", if name.starts_with("--") { ' ' } else { '=' }, value.name)
+                format!("[{name}{}{}]", if *name == "-count" { '=' } else { ' ' }, value.name)
             }
         });
         let params = self.params.iter().map(|Param { name, arity, .. }| match arity {
@@ -130,7 +151,7 @@ impl Command {
 
         let fewest: usize = self.params.iter().map(Param::fewest).sum();
         let lacks_selector =
-            words.is_empty() && self.params.iter().any(|param| param.name == SELECTOR.name);
+            words.is_empty() && self.params.iter().any(|param| param.name == LOCATOR.name);
         if let Some(span) =
             line.cut_selector.clone().filter(|_| words.len() < fewest || lacks_selector)
         {
@@ -191,14 +212,19 @@ impl Command {
                 prefix.split_once('=').map_or((prefix, false), |(name, _)| (name, true));
             let looks_like_flag = name.starts_with('-')
                 && name.trim_start_matches('-').starts_with(char::is_alphabetic);
-            if self.flags.is_empty() || !looks_like_flag {
+            // What follows a sourced file's path is for that file.
+            let is_passed_on = matches!(self.run, Run::Source) && !others.is_empty();
+            if self.flags.is_empty() || !looks_like_flag || is_passed_on {
                 others.push(word);
                 continue;
             }
             let wrong = |message| Diagnostic::new(line.number, word.span.clone(), message);
             let Some(flag) = self.flags.iter().find(|flag| flag.name == name) else {
                 // The last word of `stdout -x` can only be its pattern.
-                if words.len() == 0 && others.is_empty() && self.params[0].is_pattern {
+                if words.len() == 0
+                    && others.is_empty()
+                    && self.params.first().is_some_and(|param| param.is_pattern)
+                {
                     others.push(word);
                     continue;
                 }
@@ -230,9 +256,9 @@ impl Command {
 /// A line's arguments with their variables expanded, by flag or parameter name.
 pub struct Args {
     values: Vec<(&'static str, String)>,
-    pub line: usize,
     pub expectation: Expectation,
     pub background: bool,
+    pub has_variables: bool,
 }
 
 impl Args {
@@ -245,9 +271,10 @@ impl Args {
             }
             values.push((*name, value));
         }
+        let has_variables = bound.iter().any(|bound| bound.word.literal().is_none());
         Ok(Args {
             values,
-            line: line.number,
+            has_variables,
             expectation: line.expectation,
             background: line.background,
         })
@@ -268,6 +295,14 @@ impl Args {
     /// Empty if absent.
     pub fn text(&self, name: &str) -> &str {
         self.get(name).unwrap_or_default()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty()
+    }
+
+    pub fn value<T: FromStr<Err = String>>(&self, name: &str) -> Result<T> {
+        self.text(name).parse().map_err(Fault::usage)
     }
 
     pub fn parsed<T>(

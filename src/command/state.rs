@@ -4,13 +4,18 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::arrange::Arrangement;
 use super::jobs::Jobs;
-use super::{Pictures, Result, Variables};
-use crate::browser::{BrowserPool, Deadline, Page};
+use super::{Added, Pictures, Result, Variables};
+use crate::browser::{BrowserPool, Deadline, Page, Visit};
+use crate::redact::Secret;
+use crate::state_folder::StateFolder;
 
 /// What all scripts of a run share.
 pub struct Surroundings {
-    pub browser: BrowserPool,
+    pub browser: Arc<BrowserPool>,
+    pub added: Arc<Added>,
+    pub states: StateFolder,
     /// The suite's base URL.
     pub base_url: Option<String>,
     /// How long one wait may take, unless the script says otherwise.
@@ -23,11 +28,17 @@ pub struct State {
     pub surroundings: Arc<Surroundings>,
     pub variables: Variables,
     pub pictures: Pictures,
-    pub page: Option<Page>,
+    pub visit: Visit,
+    /// The number of the current step, from 0.
+    pub step: usize,
     /// What the current step adds to the log.
     pub log: StepLog,
     /// Set by `stop` and `skip`.
     pub ending: Option<Ending>,
+    /// The work folder.
+    pub work: PathBuf,
+    pub(super) arrangement: Arrangement,
+    /// The current folder.
     pub(super) folder: PathBuf,
     pub(super) base_url: Option<String>,
     pub(super) timeout: Duration,
@@ -42,6 +53,8 @@ pub struct StepLog {
     pub printed: Option<(String, String)>,
     pub notes: Vec<String>,
     pub pictures: Vec<String>,
+    /// Values to mask in this step's output only, however short.
+    pub hidden: Vec<Secret>,
 }
 
 pub struct Ending {
@@ -53,10 +66,13 @@ impl State {
     pub fn new(surroundings: Arc<Surroundings>, variables: Variables, pictures: Pictures) -> State {
         State {
             timeout: surroundings.timeout,
+            visit: Visit::new(surroundings.browser.clone()),
             surroundings,
             variables,
             pictures,
-            page: None,
+            step: 0,
+            work: PathBuf::new(),
+            arrangement: Arrangement::default(),
             log: StepLog::default(),
             ending: None,
             folder: PathBuf::new(),
@@ -89,12 +105,8 @@ impl State {
     }
 
     /// The page, opened if need be, and the deadline of a wait that starts now.
-    pub async fn page(&mut self) -> Result<(&mut Page, Deadline)> {
-        let page = match &mut self.page {
-            Some(page) => page,
-            absent => absent.insert(self.surroundings.browser.open_page().await?),
-        };
-        Ok((page, Deadline::after(self.timeout)))
+    pub async fn page(&mut self) -> Result<(Page, Deadline)> {
+        Ok((self.visit.page().await?, Deadline::after(self.timeout)))
     }
 
     pub(super) fn path(&self, name: &str) -> PathBuf {

@@ -25,6 +25,8 @@ struct Own {
     made_from: Vec<Secret>,
 }
 
+pub struct Arguments(Vec<(String, Own)>);
+
 impl Variables {
     pub fn new(inherited: BTreeMap<String, String>, allowlist: Allowlist) -> Variables {
         Variables {
@@ -101,6 +103,33 @@ impl Variables {
         for name in self.own.keys().chain(inherited).cloned().collect::<Vec<_>>() {
             self.read(&name);
         }
+    }
+
+    /// Notes that the current line has handled a credential.
+    pub(super) fn touch(&mut self, secret: Secret) {
+        self.used.push(secret);
+    }
+
+    /// Sets `$ARG1`, ... and `$ARGC`, and returns what they were.
+    pub fn set_arguments(&mut self, arguments: &[impl AsRef<str>]) -> Arguments {
+        let before = self.take_arguments();
+        self.set("ARGC", arguments.len().to_string());
+        for (number, argument) in (1..).zip(arguments) {
+            self.assign(&format!("ARG{number}"), argument.as_ref());
+        }
+        before
+    }
+
+    pub fn restore_arguments(&mut self, arguments: Arguments) {
+        self.take_arguments();
+        self.own.extend(arguments.0);
+    }
+
+    fn take_arguments(&mut self) -> Arguments {
+        let is_argument = |name: &str| {
+            name.strip_prefix("ARG").is_some_and(|rest| rest == "C" || rest.parse::<u32>().is_ok())
+        };
+        Arguments(self.own.extract_if(.., |name, _| is_argument(name)).collect())
     }
 
     pub(super) fn used(&self) -> &[Secret] {

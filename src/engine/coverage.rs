@@ -8,7 +8,7 @@ use crate::record::coverage::{
 };
 use crate::redact::{Clean, Redactor};
 
-pub fn mask(collected: Collected, redactor: &Redactor) -> Coverage {
+pub fn mask(collected: &Collected, redactor: &Redactor) -> Coverage {
     let mut scripts = BTreeMap::new();
     for (((url, _), _), counts) in &collected.scripts {
         // The inline scripts of a page share its URL.
@@ -17,11 +17,11 @@ pub fn mask(collected: Collected, redactor: &Redactor) -> Coverage {
         let key = keys.find(|key| !scripts.contains_key(key)).unwrap_or_default();
         scripts.insert(key, script_coverage(url, counts, redactor));
     }
-    let css = collected.sheets.into_iter().map(|((url, _), usage)| {
+    let css = collected.sheets.iter().map(|((url, _), usage)| {
         let ranges: Vec<_> = usage
             .used
-            .into_iter()
-            .map(|(start_offset, end_offset)| CountedRange { start_offset, end_offset, count: 1 })
+            .iter()
+            .map(|(&start_offset, &end_offset)| CountedRange { start_offset, end_offset, count: 1 })
             .collect();
         // Rules nest, as in `@media`.
         let (used_bytes, _) = ranges.iter().fold((0, 0), |(used, counted_to), range| {
@@ -30,7 +30,7 @@ pub fn mask(collected: Collected, redactor: &Redactor) -> Coverage {
                 range.end_offset.max(counted_to),
             )
         });
-        SheetCoverage { url: redactor.clean(&url), ranges, used_bytes, total_bytes: usage.length }
+        SheetCoverage { url: redactor.clean(url), ranges, used_bytes, total_bytes: usage.length }
     });
     Coverage { name: "final", timestamp: jiff::Timestamp::now(), scripts, css: css.collect() }
 }

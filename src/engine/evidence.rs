@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
+use super::Engine;
 use super::steps::Runner;
-use crate::browser::coverage::Collected;
-use crate::browser::{Area, BrowserError, Deadline, Page, Reading};
+use crate::browser::{Area, BrowserError, Deadline, Page, Reading, Visit};
 use crate::command::Pictures;
 use crate::record::{Draft, DraftPage, Status};
 use crate::redact::{Redactor, Secret};
@@ -17,34 +17,36 @@ const TIME_LIMIT: Duration = Duration::from_secs(5);
 pub async fn gather(
     runner: Runner,
     folder: &ScriptFolder,
-    with_coverage: bool,
+    engine: &Engine,
 ) -> (Draft, Redactor, Option<ReportError>) {
     let Runner { mut state, mut draft, known, .. } = runner;
-    let mut collected = Collected::default();
-    let mut credentials = Vec::new();
-    if let Some(mut page) = state.page.take() {
-        let mut is_responsive = draft.status != Status::Interrupted;
-        if let Some(failure) = draft.failures.first_mut() {
-            let seen = failure.page.insert(DraftPage {
-                url: page.last_url(),
-                title: String::new(),
-                screenshot: None,
-                pending_requests: page.pending_requests(),
-            });
-            is_responsive = picture_failure(&page, seen, &mut state.pictures).await.is_ok();
-        }
-        if is_responsive && let Err(error) = page.gather_coverage(Deadline::after(TIME_LIMIT)).await
-        {
-            let notes = draft.steps.last_mut().map(|step| &mut step.notes);
-            notes
-                .into_iter()
-                .for_each(|notes| notes.push(format!("[coverage is incomplete: {error}]")));
-        }
-        collected = page.take_coverage();
-        credentials = credentials_of(&page).await;
-        draft.console = page.take_console();
+    let mut is_responsive = draft.status != Status::Interrupted;
+    if let (Some(failure), Some(page)) = (draft.failures.first_mut(), state.visit.open_page()) {
+        let (url, pending_requests) = (page.last_url(), page.pending_requests());
+        let seen = failure.page.insert(DraftPage {
+            url,
+            title: String::new(),
+            screenshot: None,
+            pending_requests,
+        });
+        is_responsive = picture_failure(page, seen, &mut state.pictures).await.is_ok();
     }
+    if is_responsive
+        && let Err(error) = state.visit.gather_all_coverage(Deadline::after(TIME_LIMIT)).await
+    {
+        draft
+            .steps
+            .last_mut()
+            .into_iter()
+            .for_each(|step| step.notes.push(format!("[coverage is incomplete: {error}]")));
+    }
+    (draft.console, draft.page_errors) = state.visit.console_and_errors();
 
+    let credentials = credentials_of(&state.visit).await;
+    // They mean nothing to other scripts, unless the server's output shows them there.
+    if engine.app.last_output().is_some() {
+        known.learn(credentials.iter().filter(|secret| secret.is_long()).cloned());
+    }
     let redactor = known.redactor().with(&credentials);
     for (old, new) in state.pictures.mask_names(&redactor) {
         for step in draft.steps.iter_mut().filter(|step| step.pictures.contains(&old)) {
@@ -52,8 +54,9 @@ pub async fn gather(
             step.pictures = vec![new.clone()];
         }
     }
-    let saved =
-        with_coverage.then(|| folder.save_coverage(&super::coverage::mask(collected, &redactor)));
+    let saved = engine
+        .coverage
+        .then(|| folder.save_coverage(&super::coverage::mask(state.visit.coverage(), &redactor)));
     draft.has_coverage = matches!(saved, Some(Ok(())));
     (draft, redactor, state.pictures.write_error.or(saved.and_then(Result::err)))
 }
@@ -64,7 +67,7 @@ async fn picture_failure(
     pictures: &mut Pictures,
 ) -> Result<(), BrowserError> {
     let at_once = Deadline::after(Duration::ZERO);
-    seen.title = page.read(Reading::Title, "", false, at_once).await?;
+    seen.title = page.read(Reading::Title, None, "", None, at_once).await?.trim_end().to_owned();
     let png = match pictures.viewport.take() {
         Some(png) => png,
         None => page.screenshot(Area::Viewport, &[], at_once).await?.png,
@@ -73,17 +76,13 @@ async fn picture_failure(
     Ok(())
 }
 
-/// They mean nothing outside this script's context, so only its own record is searched for them.
-async fn credentials_of(page: &Page) -> Vec<Secret> {
-    let cookies =
-        page.cookies(Deadline::after(TIME_LIMIT)).await.into_iter().map(|(name, value)| {
-            let label = format!("cookie {name}");
-            // A short value, such as `dark`, is a cookie only beside its name.
-            Some(Secret::new(&label, &value))
-                .filter(Secret::is_long)
-                .unwrap_or_else(|| Secret::new(label, format!("{name}={value}")))
-        });
+async fn credentials_of(visit: &Visit) -> Vec<Secret> {
+    let cookies = visit.all_cookies(Deadline::after(TIME_LIMIT)).await;
     let authorizations =
-        page.authorizations().into_iter().map(|token| Secret::new("authorization", token));
-    cookies.chain(authorizations.filter(Secret::is_long)).collect()
+        visit.authorizations().into_iter().map(|token| Secret::new("authorization", token));
+    cookies
+        .iter()
+        .map(|cookie| Secret::cookie(&cookie.name, &cookie.value))
+        .chain(authorizations.filter(Secret::is_long))
+        .collect()
 }

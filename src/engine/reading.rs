@@ -18,10 +18,13 @@ pub async fn read_until_checks_hold(
     checks: &[Instruction],
     tested: &mut VecDeque<bool>,
 ) -> Result {
-    let selector = args.text("SEL");
+    let locator = args.parsed("LOC", str::parse)?;
     let (page, deadline) = state.page().await?;
-    let mut text = page.read(reading, selector, false, deadline).await?;
-    state.print(format!("{text}\n"));
+    let read = async |last: Option<&str>| {
+        page.read(reading, locator.as_ref(), args.text("NAME"), last, deadline).await
+    };
+    let mut text = read(None).await?;
+    state.print(text.clone());
 
     let mut binding = Vec::new();
     for check in checks {
@@ -37,32 +40,37 @@ pub async fn read_until_checks_hold(
 
     let mut has_settled = false;
     loop {
-        let must_read_again = rehearse(state, &binding);
-        let proves_absence = all_negative || (reading == Reading::Count && text == "0");
-        let (page, _) = state.page().await?;
-        if must_read_again && deadline.has_passed() {
-            state.log.notes.push(format!("[read again for {deadline}]"));
-            return Ok(());
-        } else if must_read_again {
-            has_settled = false;
-        } else if proves_absence && !has_settled {
-            page.settle(deadline).await?;
-            has_settled = true;
-        } else {
-            return Ok(());
+        let failing = rehearse(state, &binding);
+        let proves_absence = all_negative || (reading == Reading::Count && text == "0\n");
+        match failing.as_slice() {
+            [] if proves_absence && !has_settled => page.settle(deadline).await?,
+            [] => return Ok(()),
+            checks if reading.only_grows() && checks.iter().any(|check| check.forbids_match()) => {
+                return Ok(());
+            }
+            _ if deadline.has_passed() => {
+                state.log.notes.push(format!("[read again for {deadline}]"));
+                return Ok(());
+            }
+            _ => {}
         }
-        text = page.read(reading, selector, must_read_again, deadline).await?;
-        state.print(format!("{text}\n"));
+        has_settled = failing.is_empty();
+        text = read((!has_settled).then_some(&text)).await?;
+        state.print(text.clone());
     }
 }
 
-/// Whether a check fails in a way that another reading could mend.
-fn rehearse(state: &mut State, checks: &[&Instruction]) -> bool {
+/// The checks that fail on this reading. None, if one fails in a way that no reading could mend.
+fn rehearse<'a>(state: &mut State, checks: &[&'a Instruction]) -> Vec<&'a Instruction> {
     let notes = state.log.notes.len();
-    let fault = checks.iter().find_map(|check| {
+    let mut fault_of = |check: &Instruction| {
         let Run::Now(run) = check.command.run else { return None };
         check.args(state).and_then(|args| args.expectation.judge(run(state, &args))).err()
-    });
+    };
+    let faults: Vec<_> =
+        checks.iter().filter_map(|check| Some((*check, fault_of(check)?.kind))).collect();
     state.log.notes.truncate(notes);
-    fault.is_some_and(|fault| matches!(fault.kind, FaultKind::No | FaultKind::UnexpectedSuccess))
+    let can_mend =
+        faults.iter().all(|(_, kind)| matches!(kind, FaultKind::No | FaultKind::UnexpectedSuccess));
+    faults.into_iter().filter(|_| can_mend).map(|(check, _)| check).collect()
 }

@@ -1,100 +1,146 @@
 //! Runs a script's lines, and writes each into the draft of its record.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::sync::Arc;
 use std::time::Instant;
 
-use crate::command::{Fault, Instruction, Result, Run, State, finish_jobs};
+use futures_util::future::BoxFuture;
+
+use super::checked::{Checked, mistakes, read_ahead};
+use super::reading::read_until_checks_hold;
+use crate::command::{
+    Args, DEEPEST_SOURCE, Fault, Instruction, Plan, Plans, Result, Run, State, finish_jobs,
+    run_added,
+};
 use crate::record::{Draft, DraftFailure, DraftStep, Outcome, Status};
 use crate::redact::{KnownSecrets, Secret};
 use crate::script::{Expectation, Line};
+
+/// Sourced files that source others many times over could otherwise fill the memory.
+const MOST_STEPS: usize = 100_000;
 
 pub struct Runner {
     pub state: State,
     pub draft: Draft,
     pub known: KnownSecrets,
-    /// The line that is running, and since when.
-    current: Option<(Line, Instant)>,
-    /// The private values that went into the step that last filled the buffers.
-    behind_buffers: Vec<Secret>,
-    /// That step's line.
+    plans: Plans,
+    /// The commands that `source -as` has made.
+    declared: BTreeMap<String, Arc<Plan>>,
+    current: Option<Current>,
+    /// The step that last filled the buffers.
     printed_by: Option<usize>,
 }
 
-impl Runner {
-    pub fn new(state: State, draft: Draft, known: KnownSecrets) -> Runner {
-        Runner { state, draft, known, current: None, behind_buffers: Vec::new(), printed_by: None }
-    }
+/// The line that is running.
+struct Current {
+    file: Option<String>,
+    line: Line,
+    started: Instant,
+}
 
-    pub async fn run(&mut self, instructions: &[Instruction]) {
-        // Whether the conditions of the coming lines hold, where a read has tested them already.
-        let mut tested = VecDeque::new();
-        for (index, instruction) in instructions.iter().enumerate() {
-            self.current = Some((instruction.line.clone(), Instant::now()));
-            self.state.pictures.viewport = None;
-            let conditions = match tested.pop_front() {
-                Some(hold) => Ok(hold),
-                None => instruction.conditions_hold(&mut self.state).await,
-            };
-            let result = match conditions {
-                Ok(true) => self
-                    .execute(instruction, &instructions[index + 1..], &mut tested)
-                    .await
-                    .map(|()| Outcome::Passed),
-                Ok(false) => {
-                    self.state.log.notes.push("[condition not met]".to_owned());
-                    Ok(Outcome::Skipped)
-                }
-                Err(fault) => Err(fault),
-            };
-            // A tab that has crashed meanwhile is the cause of whatever else happened.
-            let ended = self.state.page.as_ref().and_then(|page| page.cause_of_end());
-            match ended.map_or(result, |cause| Err(cause.into())) {
-                Ok(outcome) => self.close_step(outcome),
-                Err(fault) => {
-                    self.close_step(Outcome::Failed);
-                    self.fail(Some(instruction.line.number), fault);
-                    self.draft.failures[0].printed_by =
-                        self.printed_by.filter(|_| instruction.checks_stdout());
-                    return;
-                }
-            }
-            if let Some(ending) = self.state.ending.take() {
-                self.draft.status = if ending.skipped { Status::Skipped } else { Status::Passed };
-                self.draft.reason = ending.reason;
-                return;
-            }
-            // Lets a signal or the script's deadline in between lines that never wait.
-            tokio::task::coop::consume_budget().await;
+/// The lines that a step has led to, and their arguments if they get their own.
+type Entry = (Arc<Plan>, Option<Vec<String>>);
+
+impl Runner {
+    pub fn new(state: State, checked: &Checked, known: KnownSecrets) -> Runner {
+        Runner {
+            state,
+            draft: checked.draft(),
+            known,
+            plans: checked.plans.clone(),
+            declared: BTreeMap::new(),
+            current: None,
+            printed_by: None,
         }
     }
 
-    async fn execute(
+    /// Runs a file's lines, `depth` files below the script. `Break` ends the script.
+    pub fn run(&mut self, plan: Arc<Plan>, depth: usize) -> BoxFuture<'_, ControlFlow<()>> {
+        Box::pin(async move {
+            // Whether the conditions of the coming lines hold, where a read has tested them already.
+            let mut tested = VecDeque::new();
+            for index in 0..plan.instructions.len() {
+                let line = plan.instructions[index].line.clone();
+                self.current =
+                    Some(Current { file: plan.sourced_as.clone(), line, started: Instant::now() });
+                let result = self.step(&plan, index, depth, &mut tested).await;
+                let (outcome, entry) = self.check_result(&plan, index, result)?;
+                let outer = entry.as_ref().and_then(|(_, arguments)| {
+                    Some(self.state.variables.set_arguments(arguments.as_ref()?))
+                });
+                self.close_step(outcome);
+                if let Some((sourced, _)) = entry {
+                    self.run(sourced, depth + 1).await?;
+                }
+                outer.into_iter().for_each(|outer| self.state.variables.restore_arguments(outer));
+                if let Some(ending) = self.state.ending.take() {
+                    self.draft.status =
+                        if ending.skipped { Status::Skipped } else { Status::Passed };
+                    self.draft.reason = ending.reason;
+                    return Break(());
+                }
+                // Lets a signal or the script's deadline in between lines that never wait.
+                tokio::task::coop::consume_budget().await;
+            }
+            Continue(())
+        })
+    }
+
+    async fn step(
         &mut self,
-        instruction: &Instruction,
-        following: &[Instruction],
+        plan: &Plan,
+        index: usize,
+        depth: usize,
         tested: &mut VecDeque<bool>,
-    ) -> Result {
+    ) -> Result<(Outcome, Option<Entry>)> {
+        let instruction = &plan.instructions[index];
+        if self.draft.steps.len() >= MOST_STEPS || depth > DEEPEST_SOURCE {
+            return Err(Fault::failed(format!(
+                "the script is past the limit of {MOST_STEPS} steps, or of {DEEPEST_SOURCE} sourced files deep"
+            )));
+        }
         let state = &mut self.state;
+        state.step = self.draft.steps.len();
+        state.pictures.viewport = None;
+        let conditions_hold = match tested.pop_front() {
+            Some(hold) => hold,
+            None => instruction.conditions_hold(state).await?,
+        };
+        if !conditions_hold {
+            state.log.notes.push("[condition not met]".to_owned());
+            return Ok((Outcome::Skipped, None));
+        }
         let args = instruction.args(state)?;
+        let name = &instruction.line.name;
         let outcome = match instruction.command.run {
+            Run::Source => return Ok((Outcome::Passed, self.source(plan, &args)?)),
+            Run::Named if self.declared.contains_key(name) => {
+                return Ok((
+                    Outcome::Passed,
+                    Some((self.declared[name].clone(), Some(arguments(&args)))),
+                ));
+            }
             Run::Now(run) => run(state, &args),
+            Run::Named => {
+                state.print("");
+                run_added(state, name, &args).await
+            }
             Run::Later(run) => {
                 state.print("");
                 run(state, &args).await
             }
             Run::Read(reading) => {
                 state.print("");
-                let count = following
-                    .iter()
-                    .take_while(|next| {
-                        next.checks_stdout() && args.expectation != Expectation::Failure
-                    })
-                    .count();
-                super::reading::read_until_checks_hold(
+                let following = &plan.instructions[index + 1..];
+                let is_check = |next: &&Instruction| {
+                    next.checks_stdout() && args.expectation != Expectation::Failure
+                };
+                read_until_checks_hold(
                     state,
                     reading,
                     &args,
-                    &following[..count],
+                    &following[..following.iter().take_while(is_check).count()],
                     tested,
                 )
                 .await
@@ -108,39 +154,82 @@ impl Runner {
                     .map(|tolerated| format!("[{}]", tolerated.message)),
             );
         }
-        Ok(())
+        Ok((Outcome::Passed, None))
+    }
+
+    fn source(&mut self, from: &Plan, args: &Args) -> Result<Option<Entry>> {
+        let known_before = self.plans.all.len();
+        let plan = self.plans.source(args.text("PATH"), from).map_err(Fault::usage)?;
+        for new in &self.plans.all[known_before..] {
+            read_ahead(new, &mut self.draft, &self.state.variables, &self.known);
+            self.draft.failures.extend(mistakes(new));
+        }
+        match (args.get("-as"), args.get("ARG")) {
+            _ if !self.plans.are_valid() => Err(Fault::usage("the sourced file has mistakes")),
+            (Some(_), Some(_)) => {
+                Err(Fault::usage("with `-as`, the arguments go on the line that uses the command"))
+            }
+            (Some(name), None) => Ok(self.declared.insert(name.to_owned(), plan).and(None)),
+            (None, has_arguments) => Ok(Some((plan, has_arguments.map(|_| arguments(args))))),
+        }
+    }
+
+    /// Ends the script if the step has failed.
+    fn check_result<T>(
+        &mut self,
+        plan: &Plan,
+        index: usize,
+        result: Result<T>,
+    ) -> ControlFlow<(), T> {
+        // A tab that has crashed meanwhile is the cause of whatever else happened.
+        match self.state.visit.alarm().map_or(result, |alarm| Err(alarm.into())) {
+            Ok(value) => Continue(value),
+            Err(fault) => {
+                let instruction = &plan.instructions[index];
+                self.close_step(Outcome::Failed);
+                self.fail(plan.sourced_as.clone(), Some(instruction.line.number), fault);
+                self.draft.failures[0].printed_by =
+                    self.printed_by.filter(|_| instruction.checks_stdout());
+                Break(())
+            }
+        }
     }
 
     fn close_step(&mut self, outcome: Outcome) {
-        let Some((line, started)) = self.current.take() else { return };
-        let mut log = std::mem::take(&mut self.state.log);
+        let Some(Current { file, line, started }) = self.current.take() else { return };
+        let log = std::mem::take(&mut self.state.log);
         let mut expanded = self.state.variables.take_used();
-        if let Some(page) = &self.state.page {
-            log.notes.splice(..0, page.take_notes());
-            for password in page.take_typed_passwords() {
-                expanded.push(Secret::new(Secret::TYPED, password));
-                let literal = line
-                    .arguments
-                    .last()
-                    .filter(|word| word.literal().is_some_and(|text| !text.is_empty()));
-                self.draft
-                    .secret_literals
-                    .extend(literal.map(|word| (line.number, word.span.clone())));
-            }
+        let (page_notes, passwords) = self.state.visit.take_step_news();
+        for password in passwords {
+            expanded.push(Secret::new(Secret::TYPED, password));
+            let literal = line
+                .arguments
+                .last()
+                .filter(|word| word.literal().is_some_and(|text| !text.is_empty()));
+            self.draft
+                .secret_literals
+                .entry(file.clone())
+                .or_default()
+                .extend(literal.map(|word| (line.number, word.span.clone())));
         }
         self.known.learn(expanded.iter().cloned());
-        match log.printed {
-            Some(_) => {
-                (self.behind_buffers, self.printed_by) = (expanded.clone(), Some(line.number))
+        expanded.extend(log.hidden);
+        match (&log.printed, self.printed_by) {
+            (Some(_), _) => self.printed_by = Some(self.draft.steps.len()),
+            // A check shows the buffers, and so what went into them.
+            (None, Some(printer)) => {
+                expanded.extend(self.draft.steps[printer].expanded.iter().cloned())
             }
-            None => expanded.extend(self.behind_buffers.iter().cloned()),
+            (None, None) => {}
         }
         let (stdout, stderr) = log.printed.unwrap_or_default();
-        let (notes, pictures) = (log.notes, log.pictures);
+        let (notes, pictures, duration) =
+            ([page_notes, log.notes].concat(), log.pictures, started.elapsed());
         self.draft.steps.push(DraftStep {
+            file,
             line: line.number,
             outcome,
-            duration: started.elapsed(),
+            duration,
             stdout,
             stderr,
             notes,
@@ -149,9 +238,15 @@ impl Runner {
         });
     }
 
-    pub fn fail(&mut self, line: Option<usize>, Fault { kind, message, expected, actual }: Fault) {
+    pub fn fail(
+        &mut self,
+        file: Option<String>,
+        line: Option<usize>,
+        Fault { kind, message, expected, actual }: Fault,
+    ) {
         self.draft.status = kind.status();
         self.draft.failures.push(DraftFailure {
+            file,
             line,
             message,
             expected,
@@ -160,14 +255,18 @@ impl Runner {
         });
     }
 
-    /// Ends the line that was running when the script's deadline (a fault) or a signal came.
+    /// Ends the line that was running when a fault from outside it came, or else a signal.
     pub async fn cut_short(&mut self, fault: Option<Fault>) {
-        let line = self.current.as_ref().map(|(line, _)| line.number);
+        let (file, line) = self
+            .current
+            .as_ref()
+            .map(|current| (current.file.clone(), current.line.number))
+            .unzip();
         // The programs are only stopped; what they printed so far goes to this line.
         let _ = finish_jobs(&mut self.state).await;
         self.close_step(if fault.is_some() { Outcome::Failed } else { Outcome::Interrupted });
         match fault {
-            Some(fault) => self.fail(line, fault),
+            Some(fault) => self.fail(file.flatten(), line, fault),
             None => self.draft.status = Status::Interrupted,
         }
     }
@@ -181,10 +280,16 @@ impl Runner {
         {
             last.notes.push(format!("[background]\n{stdout}{stderr}").trim_end().to_owned());
         }
-        if let Err((line, fault)) = outcome
+        if let Err((step, fault)) = outcome
             && self.draft.failures.is_empty()
         {
-            self.fail(Some(line), fault);
+            let (file, line) =
+                self.draft.steps.get(step).map(|step| (step.file.clone(), step.line)).unzip();
+            self.fail(file.flatten(), line, fault);
         }
     }
+}
+
+fn arguments(args: &Args) -> Vec<String> {
+    args.all("ARG").into_iter().map(str::to_owned).collect()
 }

@@ -3,10 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::app::FileServer;
 use crate::command::{Fault, FaultKind, State};
 use crate::scratch::{normalize, remove_tree};
 use crate::script::{Member, Script};
-use crate::serve::FileServer;
 
 /// Removed when dropped.
 pub struct Workspace {
@@ -45,6 +45,8 @@ pub async fn prepare(
         state.variables.set(name, path.to_string_lossy());
     }
     state.enter(folder.clone());
+    state.work.clone_from(&folder);
+    state.visit.downloads = folder.join("tmp/.downloading");
 
     if let Some(url) = state.surroundings.base_url.clone() {
         state.set_base_url(&url);

@@ -2,6 +2,7 @@
 //!
 //! A secret can become known after it was printed, so nothing is masked until the script ends.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::time::Duration;
 
@@ -19,6 +20,7 @@ const LINE_LIMIT: usize = 2 << 10;
 const SOURCE_LIMIT: usize = 512 << 10;
 const MOST_FAILURES: usize = 20;
 
+#[derive(Clone)]
 pub struct Draft {
     pub name: String,
     pub file: String,
@@ -30,12 +32,16 @@ pub struct Draft {
     pub failures: Vec<DraftFailure>,
     pub console: Vec<String>,
     pub has_coverage: bool,
-    /// Words of the source that spell a secret: a line number, and bytes in that line.
-    pub secret_literals: Vec<(usize, Range<usize>)>,
+    pub page_errors: Vec<String>,
+    /// The text of each sourced file. Here, as in steps and failures, the script's own has no name.
+    pub sourced: BTreeMap<String, String>,
+    /// For each file, the words that spell a secret: a line number, and bytes in that line.
+    pub secret_literals: BTreeMap<Option<String>, Vec<(usize, Range<usize>)>>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct DraftStep {
+    pub file: Option<String>,
     pub line: usize,
     pub outcome: Outcome,
     pub duration: Duration,
@@ -47,18 +53,22 @@ pub struct DraftStep {
     pub expanded: Vec<Secret>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct DraftFailure {
+    pub file: Option<String>,
     pub line: Option<usize>,
     pub span: Option<Range<usize>>,
     pub message: String,
     pub expected: Option<String>,
     pub actual: Option<String>,
+    /// The index of a step.
     pub printed_by: Option<usize>,
+    pub server_output: Option<String>,
     pub help: Option<String>,
     pub page: Option<DraftPage>,
 }
 
+#[derive(Clone)]
 pub struct DraftPage {
     pub url: String,
     pub title: String,
@@ -91,23 +101,49 @@ impl Draft {
             failures: Vec::new(),
             console: Vec::new(),
             has_coverage: false,
-            secret_literals: Vec::new(),
+            page_errors: Vec::new(),
+            sourced: BTreeMap::new(),
+            secret_literals: BTreeMap::new(),
         }
     }
 
     pub fn mask(self, script: &Script, redactor: &Redactor) -> ScriptRecord {
-        let source = redactor.clean_source(&script.source, &self.secret_literals);
-        let listing = Listing {
-            real: script.source.lines().collect(),
-            masked: source.lines_trimmed(str::trim_end),
+        let list = |file: Option<String>, text| {
+            let listing = Listing::new(
+                text,
+                self.secret_literals.get(&file).map_or(&[], Vec::as_slice),
+                redactor,
+            );
+            (file, listing)
         };
+        let sourced = self.sourced.iter().map(|(name, text)| list(Some(name.clone()), text));
+        let listings: BTreeMap<_, _> = sourced.chain([list(None, &script.source)]).collect();
+        let source = listings[&None].whole.clone();
+        let steps: Vec<_> =
+            self.steps.iter().map(|step| step.mask(&listings[&step.file], redactor)).collect();
         let failures = self.failures.into_iter().take(MOST_FAILURES).map(|failure| {
-            let step = self.steps.iter().find(|step| Some(step.line) == failure.line);
-            failure.mask(
-                &listing,
-                &redactor.with_expanded(step.iter().flat_map(|step| &step.expanded)),
-            )
+            let step = self
+                .steps
+                .iter()
+                .rfind(|step| Some(step.line) == failure.line && step.file == failure.file);
+            let printed_by = failure.printed_by.map(|index| steps[index].text.clone());
+            let called_from = failure
+                .file
+                .as_ref()
+                .and(step)
+                .and(self.steps.iter().rfind(|step| step.file.is_none()))
+                .map(|step| step.line);
+            let listing = &listings[&failure.file];
+            Failure {
+                printed_by,
+                called_from,
+                ..failure.mask(
+                    listing,
+                    &redactor.with_expanded(step.iter().flat_map(|step| &step.expanded)),
+                )
+            }
         });
+        let failures = failures.collect();
         ScriptRecord {
             format_version: FORMAT_VERSION,
             name: self.name,
@@ -119,12 +155,9 @@ impl Draft {
                 let expanded = self.steps.last().into_iter().flat_map(|step| &step.expanded);
                 redactor.with_expanded(expanded).clean(&reason).cut(LINE_LIMIT)
             }),
-            failures: failures.collect(),
-            sections: sections(
-                script,
-                &source,
-                self.steps.iter().map(|step| step.mask(&listing, redactor)),
-            ),
+            failures,
+            sections: sections(script, &source, steps),
+            page_errors: mask_lines(&self.page_errors, redactor),
             console: mask_lines(&self.console, redactor),
             has_coverage: self.has_coverage,
             source: source.cut(SOURCE_LIMIT),
@@ -134,10 +167,16 @@ impl Draft {
 
 struct Listing<'a> {
     real: Vec<&'a str>,
+    whole: Clean,
     masked: Vec<Clean>,
 }
 
-impl Listing<'_> {
+impl<'a> Listing<'a> {
+    fn new(text: &'a str, literals: &[(usize, Range<usize>)], redactor: &Redactor) -> Listing<'a> {
+        let whole = redactor.clean_source(text, literals);
+        Listing { real: text.lines().collect(), masked: whole.lines_trimmed(str::trim_end), whole }
+    }
+
     fn line(&self, number: usize) -> Clean {
         number
             .checked_sub(1)
@@ -152,6 +191,7 @@ impl DraftStep {
     fn mask(&self, listing: &Listing, redactor: &Redactor) -> Step {
         let redactor = redactor.with_expanded(&self.expanded);
         Step {
+            file: self.file.clone(),
             line: self.line,
             text: listing.line(self.line),
             outcome: self.outcome,
@@ -176,6 +216,9 @@ impl DraftFailure {
         let chars_before =
             |offset: usize| real.get(..offset).map_or(0, |before| before.chars().count());
         Failure {
+            file: self.file,
+            called_from: None,
+            server_output: self.server_output.map(mask),
             line: self.line,
             column: self.span.as_ref().map(|span| chars_before(span.start) + 1),
             // Where masking has moved the place, the whole line is marked.
@@ -189,7 +232,7 @@ impl DraftFailure {
             message: redactor.clean(&self.message).cut(LINE_LIMIT),
             expected: self.expected.map(mask),
             actual: self.actual.map(mask),
-            printed_by: self.printed_by.map(|line| listing.line(line)),
+            printed_by: None,
             help: self.help.map(mask),
             page: self.page.map(|page| PageAtFailure {
                 url: redactor.clean(&page.url).cut(LINE_LIMIT),
@@ -202,7 +245,7 @@ impl DraftFailure {
 }
 
 /// Sorts the steps under the comments above them, and leaves out comments that were not reached.
-fn sections(script: &Script, source: &Clean, steps: impl Iterator<Item = Step>) -> Vec<Section> {
+fn sections(script: &Script, source: &Clean, steps: Vec<Step>) -> Vec<Section> {
     let comment_lines = source.lines_trimmed(|line| {
         let text = line.strip_prefix('#').unwrap_or(line);
         if text.starts_with("!/") { "" } else { text.strip_prefix(' ').unwrap_or(text).trim_end() }
@@ -221,8 +264,12 @@ fn sections(script: &Script, source: &Clean, steps: impl Iterator<Item = Step>) 
     }));
     let mut last_reached = 1;
     for step in steps {
-        let index = script.comments.partition_point(|comment| comment.first_line < step.line);
-        last_reached = index;
+        // Sourced lines stay with the line that led to them.
+        if step.file.is_none() {
+            last_reached =
+                script.comments.partition_point(|comment| comment.first_line < step.line);
+        }
+        let index = last_reached;
         sections[index].duration_ms += step.duration_ms;
         sections[index].steps.push(step);
     }

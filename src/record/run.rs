@@ -58,6 +58,8 @@ pub struct Entry {
     pub description: Clean,
     /// Why it failed or was skipped.
     pub message: Option<Clean>,
+    /// An uncaught error in the pages of a script that passed.
+    pub page_error: Option<Clean>,
 }
 
 impl Entry {
@@ -66,6 +68,10 @@ impl Entry {
         let message =
             record.failures.first().map(|failure| &failure.message).or(record.reason.as_ref());
         self.status = record.status;
+        let page_error = record.page_errors.last().filter(|_| record.status == Status::Passed);
+        self.page_error = page_error
+            .and_then(|error| error.lines_trimmed(str::trim).into_iter().next())
+            .map(|line| line.cut(LONGEST_TEXT));
         self.duration_ms = record.duration_ms;
         self.description = record.description().cut(LONGEST_TEXT);
         self.message = message.map(|message| message.clone().cut(LONGEST_TEXT));
@@ -167,6 +173,7 @@ mod tests {
             duration_ms: 0,
             description: Clean::default(),
             message: None,
+            page_error: None,
         };
         let mut entries: Vec<_> = statuses.iter().map(|&status| entry(status, &run.id)).collect();
         entries.extend([

@@ -21,6 +21,9 @@ pub struct ScriptRecord {
     pub sections: Vec<Section>,
     /// The page's console messages and uncaught errors, as `level: text`.
     pub console: Vec<Clean>,
+    /// The uncaught errors alone.
+    #[serde(default)]
+    pub page_errors: Vec<Clean>,
     /// Whether coverage.json lies beside this record.
     pub has_coverage: bool,
     pub source: Clean,
@@ -33,7 +36,9 @@ impl ScriptRecord {
     }
 
     pub fn failed_at(&self, line: usize) -> bool {
-        self.failures.iter().any(|failure| failure.line == Some(line))
+        self.failures.iter().any(|failure| {
+            Some(line) == if failure.file.is_some() { failure.called_from } else { failure.line }
+        })
     }
 }
 
@@ -50,6 +55,8 @@ pub struct Section {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Step {
+    /// The sourced file that the line is in.
+    pub file: Option<String>,
     pub line: usize,
     /// The line as written, with its variables unexpanded.
     pub text: Clean,
@@ -84,6 +91,9 @@ impl std::fmt::Display for Outcome {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Failure {
+    /// The sourced file that the line is in, and the script's own line that led there.
+    pub file: Option<String>,
+    pub called_from: Option<usize>,
     pub line: Option<usize>,
     /// In characters, from 1.
     pub column: Option<usize>,
@@ -98,6 +108,8 @@ pub struct Failure {
     pub printed_by: Option<Clean>,
     pub help: Option<Clean>,
     pub page: Option<PageAtFailure>,
+    /// The last lines of the `--server` program.
+    pub server_output: Option<Clean>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -12,7 +12,7 @@ pub struct Declared {
     pub literals: Vec<(usize, Range<usize>)>,
 }
 
-/// Finds what `secret` marks, what `env` sets under a marked or sensitive name, and what is typed
+/// Finds what `secret` marks, what `env` sets under a marked or sensitive name, cookies, and what is typed
 /// into a field whose locator says that it is for a password.
 pub fn declared_in(script: &Script, value_of: impl Fn(&str) -> Option<String>) -> Declared {
     let lines = |names: &'static [&str]| {
@@ -40,6 +40,17 @@ pub fn declared_in(script: &Script, value_of: impl Fn(&str) -> Option<String>) -
             && is_password(locator)
         {
             typed.iter().for_each(|word| declared.add(Secret::TYPED, line, word));
+        }
+    }
+    for line in lines(&["cookie"]) {
+        if let [verb, name, value, ..] = &line.arguments[..]
+            && let (Some("set"), Some(name), Some(text)) =
+                (verb.literal().as_deref(), name.literal(), value.literal())
+        {
+            declared.secrets.push(Secret::cookie(&name, &text));
+            declared
+                .literals
+                .extend(is_sensitive(&name).then(|| (line.number, value.span.clone())));
         }
     }
     // `${TOKEN:-fallback}` spells a secret too.

@@ -38,6 +38,13 @@ impl Secret {
         Secret { name: name.into(), value: value.into() }
     }
 
+    /// A short value, such as `dark`, is a cookie only beside its name.
+    pub fn cookie(name: &str, value: &str) -> Secret {
+        let value =
+            if has_chars(value, LONG) { value.to_owned() } else { format!("{name}={value}") };
+        Secret::new(format!("cookie {name}"), value)
+    }
+
     pub fn is_in(&self, text: &str) -> bool {
         text.contains(&self.value)
     }

@@ -28,6 +28,11 @@ pub struct Inline {
 }
 
 impl Index<'_> {
+    /// The scripts that passed although their page had an uncaught error.
+    pub fn worth_checking(&self) -> Vec<&Row<'_>> {
+        self.rows.iter().filter(|row| row.entry.page_error.is_some()).collect()
+    }
+
     pub fn headline(&self) -> &'static str {
         match self.record.verdict {
             Verdict::Passed => "Passed",

@@ -78,6 +78,7 @@ impl Store {
             duration_ms: 0,
             description: Clean::default(),
             message: None,
+            page_error: None,
         };
         names.iter().map(entry).collect()
     }

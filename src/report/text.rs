@@ -7,6 +7,7 @@ use crate::redact::Clean;
 
 /// How much of an expected or actual text the short form of a failure shows.
 const SHORT_LIMIT: usize = 800;
+const SERVER_LINES: usize = 10;
 
 pub fn seconds(millis: &u64) -> String {
     format!("{}.{:03}s", millis / 1000, millis % 1000)
@@ -45,7 +46,8 @@ pub fn steps(record: &ScriptRecord) -> String {
 }
 
 fn step(step: &Step) -> String {
-    let mut log = format!("> {}\n", step.text.trim_start());
+    let mut log =
+        format!("> {}{}\n", if step.file.is_some() { "  " } else { "" }, step.text.trim_start());
     for (label, output) in [("stdout", &step.stdout), ("stderr", &step.stderr)] {
         if !output.is_empty() {
             let _ = writeln!(log, "[{label}]\n{}", output.strip_suffix('\n').unwrap_or(output));
@@ -72,7 +74,12 @@ pub fn failures(record: &ScriptRecord) -> String {
 /// `FILE:LINE:COLUMN`, as far as it is known.
 pub fn place(record: &ScriptRecord, failure: &Failure) -> String {
     let numbers = [failure.line, failure.column].into_iter().flatten();
-    numbers.fold(record.file.clone(), |place, number| format!("{place}:{number}"))
+    let file = failure.file.as_ref().unwrap_or(&record.file);
+    let place = numbers.fold(file.clone(), |place, number| format!("{place}:{number}"));
+    failure
+        .called_from
+        .into_iter()
+        .fold(place, |place, line| format!("{place} (from {}:{line})", record.file))
 }
 
 /// The failing line under its number, and the caret if there is one.
@@ -112,6 +119,12 @@ fn explain(record: &ScriptRecord, failure: &Failure) -> String {
         details.into_iter().filter_map(|(label, value)| Some((label, value.as_ref()?))).chain(page)
     {
         let _ = writeln!(text, "{label:>10}: {}", continued(&value.clone().cut(SHORT_LIMIT)));
+    }
+    if let Some(lines) =
+        failure.server_output.as_ref().map(|output| output.lines_trimmed(str::trim_end))
+    {
+        let last = Clean::join_lines(&lines[lines.len().saturating_sub(SERVER_LINES)..]);
+        let _ = writeln!(text, "{:>10}: {}", "server", continued(&last.cut(2 * SHORT_LIMIT)));
     }
     text
 }

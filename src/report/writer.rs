@@ -185,7 +185,7 @@ impl ReportWriter {
         let script = Script::parse(result.source.as_bytes());
         let mut draft = result.draft(&script);
         let declared = declared_in(&script, |name| std::env::var(name).ok());
-        draft.secret_literals = declared.literals;
+        draft.secret_literals.insert(None, declared.literals);
         let redactor = self.redactor.with(&declared.secrets);
         for (name, image) in &result.pictures {
             let file = legal_file(&redactor.clean(name));

@@ -42,6 +42,11 @@ impl Script {
         }
     }
 
+    pub fn unreadable(error: &std::io::Error) -> Script {
+        let diagnostics = vec![Diagnostic::new(1, 0..0, format!("cannot read the file: {error}"))];
+        Script { diagnostics, ..Script::default() }
+    }
+
     fn from_source(source: String) -> Script {
         let (body, members) = archive::split(&source);
         let mut script = Script { members, ..Script::default() };

@@ -10,11 +10,19 @@ use std::time::Duration;
 pub use go::translate_flags;
 pub use sources::{Layer, flags};
 
+use crate::app::{InProcess, Source};
+use crate::command::Added;
 use crate::redact::Allowlist;
 use crate::script::parse_duration;
 
 pub struct Settings {
-    pub app: Option<App>,
+    pub app: Option<Source>,
+    server: Option<String>,
+    server_timeout: Duration,
+    pub ready: Option<String>,
+    pub fail_on_page_error: bool,
+    pub state_dir: PathBuf,
+    pub added: Added,
     pub root: PathBuf,
     pub exclude: Vec<globset::Glob>,
     pub report_dir: PathBuf,
@@ -29,10 +37,16 @@ pub struct Settings {
     pub verbose: bool,
 }
 
-/// Where the base URL comes from.
-pub enum App {
-    Url(String),
-    Folder(PathBuf),
+/// What the caller decides, beside the flags.
+#[derive(Default)]
+pub struct Code {
+    /// Cargo's target folder.
+    pub target: PathBuf,
+    /// `PACKAGE/BINARY` for a harness.
+    pub suite: String,
+    pub options: Layer,
+    pub server: Option<InProcess>,
+    pub added: Added,
 }
 
 pub struct Setting {
@@ -58,7 +72,7 @@ const OPTIONS: &[Setting] = &[
         help: "The base URL of an app that is already running",
         apply: |settings, url| match url.split_once("://") {
             Some(("http" | "https" | "file", rest)) if !rest.is_empty() => {
-                set(&mut settings.app, Some(App::Url(url.to_owned())))
+                set(&mut settings.app, Some(Source::Url(url.to_owned())))
             }
             _ => Err(format!("`{url}` is not a URL; write it like http://localhost:3000")),
         },
@@ -67,7 +81,49 @@ const OPTIONS: &[Setting] = &[
         name: "serve",
         kind: Kind::One("DIR"),
         help: "Serve this folder on loopback, as the base URL",
-        apply: |settings, folder| set(&mut settings.app, Some(App::Folder(folder.into()))),
+        apply: |settings, folder| set(&mut settings.app, Some(Source::Folder(folder.into()))),
+    },
+    Setting {
+        name: "server",
+        kind: Kind::One("COMMAND"),
+        help: "Start the app with this shell command, wait until it answers at --url, and stop it afterwards",
+        apply: |settings, command| set(&mut settings.server, Some(command.to_owned())),
+    },
+    Setting {
+        name: "server-timeout",
+        kind: Kind::One("DUR"),
+        help: "How long the --server command may take to answer [default: 2m]",
+        apply: |settings, text| set(&mut settings.server_timeout, positive_duration(text)?),
+    },
+    Setting {
+        name: "ready",
+        kind: Kind::One("JS"),
+        help: "An expression that must be true in each page before the first action there",
+        apply: |settings, expression| set(&mut settings.ready, Some(expression.to_owned())),
+    },
+    Setting {
+        name: "fail-on-page-error",
+        kind: Kind::Switch,
+        help: "Fail a script as soon as its page has an uncaught error",
+        apply: |settings, text| set(&mut settings.fail_on_page_error, switch(text)?),
+    },
+    Setting {
+        name: "state-dir",
+        kind: Kind::One("DIR"),
+        help: "Where `state save` keeps logins [default: in target/cdptest-state]",
+        apply: |settings, folder| set(&mut settings.state_dir, folder.into()),
+    },
+    Setting {
+        name: "added-command",
+        kind: Kind::Many("USAGE", &[',']),
+        help: "A command that the harness adds from Rust, such as 'seed COUNT', for `check`",
+        apply: |settings, usage| settings.added.add_command(usage, None),
+    },
+    Setting {
+        name: "added-condition",
+        kind: Kind::Many("NAME", &[',']),
+        help: "A condition that the harness adds from Rust, for `check`",
+        apply: |settings, name| settings.added.add_condition(name, None),
     },
     Setting {
         name: "report-dir",
@@ -177,12 +233,18 @@ fn switch(text: &str) -> Result<bool, String> {
 impl Settings {
     /// A flag wins over a variable, that over what a harness sets in `code`, and that over
     /// cdptest.toml.
-    pub fn resolve(flags: Layer, code: Layer, report_dir: PathBuf) -> Result<Settings, String> {
+    pub fn resolve(flags: Layer, mut code: Code) -> Result<Settings, String> {
         let mut settings = Settings {
             app: None,
+            server: None,
+            server_timeout: Duration::from_secs(120),
+            ready: None,
+            fail_on_page_error: false,
+            state_dir: code.target.join("cdptest-state").join(&code.suite),
+            added: Added::default(),
             root: ".".into(),
             exclude: Vec::new(),
-            report_dir,
+            report_dir: code.target.join("cdptest").join(&code.suite),
             browser: None,
             browser_args: Vec::new(),
             jobs: 2 * std::thread::available_parallelism().map_or(1, usize::from),
@@ -193,7 +255,7 @@ impl Settings {
             short: false,
             verbose: false,
         };
-        let layers = [Layer::from_file()?, code, Layer::from_variables(), flags];
+        let layers = [Layer::from_file()?, code.options, Layer::from_variables(), flags];
         for (rank, layer) in layers.iter().enumerate() {
             if let (Some(url), Some(serve)) = (layer.get("url"), layer.get("serve")) {
                 return Err(format!(
@@ -222,6 +284,25 @@ impl Settings {
             .iter()
             .flat_map(Setting::variables)
             .try_for_each(|name| settings.allowlist.add(&name))?;
+        settings.added.extend(code.added);
+        let is_elsewhere =
+            layers[2..].iter().any(|layer| layer.get("url").or(layer.get("serve")).is_some());
+        settings.app = match (
+            code.server.take().filter(|_| !is_elsewhere),
+            settings.server.take(),
+            settings.app.take(),
+        ) {
+            (Some(serve), ..) => Some(Source::InProcess(serve)),
+            (None, Some(command), Some(Source::Url(url))) => {
+                Some(Source::Program { command, url, timeout: settings.server_timeout })
+            }
+            (None, Some(_), _) => {
+                return Err(
+                    "`--server` needs `--url`, to know where the app will answer".to_owned()
+                );
+            }
+            (None, None, app) => app,
+        };
         Ok(settings)
     }
 }

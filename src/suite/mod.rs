@@ -1,32 +1,38 @@
 //! Finds scripts, schedules them, and keeps the report up to date.
 
 mod discover;
+mod queue;
 mod schedule;
+mod setup;
 
-use std::io::Read;
+use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 
 use discover::Scope;
 pub use discover::{Found, discover};
-use schedule::Event;
+use queue::{Job, Queue};
+use schedule::{Event, Scheduler};
 
-use crate::command::Variables;
+use crate::command::{Added, Variables};
 use crate::engine::Checked;
 use crate::record::{Exit, RunInfo, RunRecord, ScriptRecord, Status, visible};
 use crate::redact::{KnownSecrets, Redactor, inherited_variables};
 use crate::report::{ReportError, ScriptFolder, Store};
-use crate::script::{Diagnostic, MAX_BYTES, Script};
 use crate::settings::Settings;
+use crate::state_folder::StateFolder;
 
 /// Scripts that have been read and checked.
 pub struct Suite {
     settings: Settings,
-    /// The invalid ones first, so that their mistakes show at once.
     scripts: Vec<Checked>,
     scope: Scope,
+    added: Arc<Added>,
     variables: Variables,
     known: KnownSecrets,
+    run: RunInfo,
+    /// Held while this process may still save a state.
+    setup_lock: Option<File>,
 }
 
 /// How a run that got under way ended.
@@ -64,22 +70,43 @@ impl Suite {
     /// `arguments` become `$ARG1`, `$ARG2`, ... and `$ARGC`.
     pub fn load(
         Found { scripts, scope }: Found,
-        settings: Settings,
+        mut settings: Settings,
         arguments: &[String],
     ) -> Suite {
         let inherited = inherited_variables();
         let known = KnownSecrets::new(Redactor::for_environment(&inherited, &settings.allowlist));
         let mut variables = Variables::new(inherited, settings.allowlist.clone());
-        variables.set("ARGC", arguments.len().to_string());
-        for (number, argument) in (1..).zip(arguments) {
-            variables.set(&format!("ARG{number}"), argument);
-        }
-        let check = |(name, file): (String, PathBuf)| {
-            Checked::new(name, visible(&file.to_string_lossy()), read(&file), &variables, &known)
+        variables.set_arguments(arguments);
+        let mut run = RunInfo::starting_now(Default::default());
+        // nextest starts a process for each script; together they are one run.
+        run.id = std::env::var("NEXTEST_RUN_ID").map_or(run.id, |id| visible(&id));
+        let added = std::mem::take(&mut settings.added).into();
+        let mut suite = Suite {
+            settings,
+            scripts: Vec::new(),
+            scope,
+            added,
+            variables,
+            known,
+            run,
+            setup_lock: None,
         };
-        let mut scripts: Vec<_> = scripts.into_iter().map(check).collect();
-        scripts.sort_by_key(Checked::is_valid);
-        Suite { settings, scripts, scope, variables, known }
+        suite.scripts = scripts.into_iter().map(|(name, file)| suite.check(name, &file)).collect();
+        suite.sort();
+        suite
+    }
+
+    fn check(&self, name: String, file: &Path) -> Checked {
+        Checked::new(name, file, self.added.clone(), &self.variables, &self.known)
+    }
+
+    /// Invalid scripts come first, so that their mistakes show at once, and then those that save a state.
+    fn sort(&mut self) {
+        self.scripts.sort_by_key(|script| (script.is_valid(), script.saves.is_empty()));
+    }
+
+    fn states(&self) -> StateFolder {
+        StateFolder { path: self.settings.state_dir.clone(), run_id: self.run.id.clone() }
     }
 
     pub fn settings(&self) -> &Settings {
@@ -88,7 +115,7 @@ impl Suite {
 
     /// In the order in which they start.
     pub fn names(&self) -> Vec<&str> {
-        self.scripts.iter().map(Checked::name).collect()
+        self.scripts.iter().map(|script| script.name.as_str()).collect()
     }
 
     pub fn rejections(&self) -> impl Iterator<Item = ScriptRecord> {
@@ -98,30 +125,33 @@ impl Suite {
     /// Runs the scripts. `ended` hears of each once the index holds it. `suite` tells the test
     /// binaries that share a report folder apart.
     pub fn run(
-        self,
+        mut self,
         suite: &str,
         mut ended: impl FnMut(ScriptRecord, &ScriptFolder),
     ) -> Result<Conclusion, Refusal> {
-        let scheduler = schedule::Scheduler::prepare(&self)?;
+        let mut scheduler = Scheduler::prepare(&mut self)?;
         let command: Vec<_> = std::env::args_os()
             .take_while(|word| word != "--")
             .map(|word| word.to_string_lossy().into_owned())
             .collect();
-        let mut run = RunInfo::starting_now(self.known.redactor().clean(&command.join(" ")));
-        // nextest starts a process for each script; together they are one run.
-        run.id = std::env::var("NEXTEST_RUN_ID").map_or(run.id, |id| visible(&id));
+        let run = RunInfo {
+            command: self.known.redactor().clean(&command.join(" ")),
+            ..self.run.clone()
+        };
         let opened = Store::open(&self.settings.report_dir, suite, run, &self.names(), |entry| {
             self.scope.is_gone(entry)
         });
         let mut store = opened.map_err(|error| Refusal::from(&error))?;
 
+        let states = self.states();
+        let jobs = self.scripts.into_iter().enumerate().map(|(index, script)| Job {
+            index,
+            script,
+            folder: store.folder(index),
+        });
+        let queue = Queue::new(jobs.collect(), &states, self.setup_lock)?;
         let (sender, events) = mpsc::channel();
-        let folders = (0..self.scripts.len()).map(|index| store.folder(index));
-        scheduler.start(
-            self.scripts.into_iter().zip(folders).collect(),
-            self.settings.jobs,
-            sender,
-        );
+        scheduler.start(queue, self.settings.jobs, sender);
         let mut write_error = None;
         let mut record = None;
         // Events that arrive during one write of the index share the next.
@@ -163,17 +193,4 @@ fn publish(store: &mut Store, write_error: &mut Option<ReportError>) -> RunRecor
         store.trouble = store.trouble.max(Exit::ReportNotWritten);
         RunRecord::conclude(store.run.clone(), store.entries.clone(), store.trouble)
     })
-}
-
-fn read(file: &Path) -> Script {
-    let mut bytes = Vec::new();
-    match std::fs::File::open(file)
-        .and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes))
-    {
-        Ok(_) => Script::parse(&bytes),
-        Err(error) => Script {
-            diagnostics: vec![Diagnostic::new(1, 0..0, format!("cannot read the file: {error}"))],
-            ..Script::default()
-        },
-    }
 }

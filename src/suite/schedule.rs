@@ -1,4 +1,4 @@
-//! Runs scripts several at a time, and owns what they share: the browser, the file server,
+//! Runs scripts several at a time, and owns what they share: the browser, the app,
 //! the scratch folder and the signals.
 
 use std::panic::AssertUnwindSafe;
@@ -6,20 +6,24 @@ use std::sync::Arc;
 use std::sync::mpsc::Sender;
 
 use futures_util::FutureExt;
+use futures_util::future::OptionFuture;
 use tokio::runtime::Runtime;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 
+use super::queue::{Job, Queue};
 use super::{Refusal, Suite};
+use crate::app::{App, Source};
 use crate::browser::{BrowserOptions, BrowserPool};
 use crate::command::Surroundings;
 use crate::engine::{Checked, Engine};
-use crate::record::{Exit, ScriptRecord};
-use crate::report::{ReportError, ScriptFolder};
+use crate::record::{Exit, ScriptRecord, Status};
+use crate::report::ReportError;
 use crate::scratch::Scratch;
-use crate::serve::FileServer;
-use crate::settings::App;
+
+/// How often to see whether another process has left a `serial` group.
+const LOCK_POLL: std::time::Duration = std::time::Duration::from_millis(50);
 
 pub enum Event {
     Started(usize),
@@ -31,13 +35,14 @@ pub enum Event {
 /// The fields are dropped in order: the runtime stops before the scratch folder is removed.
 pub struct Scheduler {
     engine: Arc<Engine>,
-    _server: Option<FileServer>,
+    app: Option<App>,
     runtime: Runtime,
     scratch: Arc<Scratch>,
 }
 
 impl Scheduler {
-    pub fn prepare(suite: &Suite) -> Result<Scheduler, Refusal> {
+    pub fn prepare(suite: &mut Suite) -> Result<Scheduler, Refusal> {
+        let source = suite.settings.app.take();
         let settings = &suite.settings;
         let cannot = |what: &'static str| {
             move |error| Refusal {
@@ -49,41 +54,40 @@ impl Scheduler {
         let stop =
             runtime.block_on(async { watch_signals() }).map_err(cannot("listen for signals"))?;
         let scratch = Arc::new(Scratch::create().map_err(cannot("make a temporary folder"))?);
-        let (base_url, server) = match &settings.app {
-            None => (None, None),
-            Some(App::Url(url)) => (Some(url.clone()), None),
-            Some(App::Folder(folder)) if !folder.is_dir() => {
-                return Err(format!("cannot serve {}: it is not a folder", folder.display()).into());
-            }
-            Some(App::Folder(folder)) => {
-                let server = runtime
-                    .block_on(FileServer::start(folder))
-                    .map_err(cannot("start the file server"))?;
-                (Some(server.url.clone()), Some(server))
-            }
-        };
+        if let Some(Source::Folder(folder)) = source
+            .as_ref()
+            .filter(|source| matches!(source, Source::Folder(folder) if !folder.is_dir()))
+        {
+            return Err(format!("cannot serve {}: it is not a folder", folder.display()).into());
+        }
+        let app = runtime.block_on(App::start(source)).map_err(cannot("listen on loopback"))?;
         let browser = BrowserPool::new(BrowserOptions {
             program: settings.browser.clone(),
             arguments: settings.browser_args.clone(),
             coverage: settings.coverage,
+            ready: settings.ready.clone(),
+            fail_on_page_error: settings.fail_on_page_error,
             scratch: scratch.path().to_owned(),
         });
         let engine = Engine {
             surroundings: Arc::new(Surroundings {
-                browser,
-                base_url,
+                browser: browser.into(),
+                added: suite.added.clone(),
+                states: suite.states(),
+                base_url: app.url.clone(),
                 timeout: settings.timeout,
                 short: settings.short,
                 verbose: settings.verbose,
             }),
             variables: suite.variables.clone(),
             known: suite.known.clone(),
+            app: app.watch.clone(),
             scratch: scratch.path().to_owned(),
             script_timeout: settings.script_timeout,
             coverage: settings.coverage,
             stop,
         };
-        Ok(Scheduler { engine: engine.into(), _server: server, runtime, scratch })
+        Ok(Scheduler { engine: engine.into(), app: Some(app), runtime, scratch })
     }
 
     /// The browser's name and version, once it has started.
@@ -91,23 +95,15 @@ impl Scheduler {
         self.engine.surroundings.browser.product()
     }
 
-    /// Returns at once. `events` closes when the last script has ended and the browser is gone.
-    pub fn start(&self, scripts: Vec<(Checked, ScriptFolder)>, jobs: usize, events: Sender<Event>) {
-        let (engine, scratch) = (self.engine.clone(), self.scratch.clone());
+    /// Returns at once. `events` closes when the last script has ended, and the browser and the
+    /// app are gone.
+    pub fn start(&mut self, queue: Queue, jobs: usize, events: Sender<Event>) {
+        let (engine, scratch, app) = (self.engine.clone(), self.scratch.clone(), self.app.take());
         self.runtime.spawn(async move {
             let sweep = tokio::task::spawn_blocking(move || scratch.remove_abandoned());
-            let mut running = JoinSet::new();
-            for (index, (script, folder)) in scripts.into_iter().enumerate() {
-                if running.len() >= jobs {
-                    running.join_next().await;
-                }
-                if engine.stop.borrow().is_some() {
-                    break;
-                }
-                running.spawn(run_one(engine.clone(), index, script, folder, events.clone()));
-            }
-            while running.join_next().await.is_some() {}
+            run_all(&engine, queue, jobs, &events).await;
             engine.surroundings.browser.close().await;
+            OptionFuture::from(app.map(App::stop)).await;
             let _ = sweep.await;
             if let Some(exit) = *engine.stop.borrow() {
                 let _ = events.send(Event::Stopped(exit));
@@ -116,23 +112,42 @@ impl Scheduler {
     }
 }
 
+async fn run_all(engine: &Arc<Engine>, mut queue: Queue, jobs: usize, events: &Sender<Event>) {
+    let mut running = JoinSet::new();
+    loop {
+        let may_start = engine.stop.borrow().is_none() && !queue.is_empty() && running.len() < jobs;
+        if let Some(job) = may_start.then(|| queue.next()).flatten() {
+            running.spawn(run_one(engine.clone(), job, events.clone()));
+            continue;
+        }
+        tokio::select! {
+            Some(ended) = running.join_next() => queue.ended(&ended.unwrap_or_else(|panic| std::panic::resume_unwind(panic.into_panic()))),
+            () = tokio::time::sleep(LOCK_POLL), if may_start => {}
+            else => return,
+        }
+    }
+}
+
 async fn run_one(
     engine: Arc<Engine>,
-    index: usize,
-    script: Checked,
-    folder: ScriptFolder,
+    Job { index, script, folder }: Job,
     events: Sender<Event>,
-) {
+) -> Checked {
     let cleared = folder.clear();
     let _ = events.send(Event::Started(index));
     let outcome = AssertUnwindSafe(engine.run(&script, &folder)).catch_unwind().await;
     let (record, write_error) = outcome.unwrap_or_else(|_| (script.abandoned(&engine.known), None));
+    if record.status != Status::Passed {
+        // The scripts that need this login must not pass on an older one.
+        script.saves.iter().for_each(|name| engine.surroundings.states.discard(name));
+    }
     let saved = folder.save(&record);
     let _ = events.send(Event::Ended(
         index,
         record.into(),
         cleared.err().or(write_error).or(saved.err()),
     ));
+    script
 }
 
 /// The first signal asks the scripts to stop. A second ends the process, and Chrome with its pipe.

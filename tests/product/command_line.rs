@@ -186,3 +186,19 @@ fn help_explains_subcommands_and_script_commands() {
     project.run("help clikc").exits(2).says("did you mean `click`?");
     project.run("").exits(2).says("run");
 }
+
+#[test]
+fn commands_added_from_rust_can_be_listed_for_check() {
+    let listed = "added-command = ['seed COUNT [NAME]']\nadded-condition = ['feature']\n";
+    let project =
+        Project::new(&[("a.txt", "seed 1\n[feature:x] seed 1 a\n"), ("b.txt", "! seed\nsed 1\n")]);
+    project.run("check a.txt").exits(2).says("unknown command `seed`");
+    project.write("cdptest.toml", listed);
+    project.run("check a.txt").exits(0);
+    project
+        .run("check b.txt")
+        .exits(2)
+        .says("usage: seed COUNT [NAME]")
+        .says("did you mean `seed`?");
+    project.run("run a.txt").exits(2).says("`seed` is added from Rust");
+}

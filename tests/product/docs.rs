@@ -28,8 +28,10 @@ fn every_option_is_in_the_manual() {
 
 #[test]
 fn every_example_in_the_reference_and_the_readme_runs() {
-    const FILES: &str = "\n-- want.txt --\ntotal\n-- setup.js --\n1\n-- index.html --\n\
-                         <title>Shop</title><h1>Cart</h1><input id=coupon><button>Apply</button><p class=total>90.00</p>";
+    const FILES: &str = "\n-- want.txt --\ntotal\n-- setup.js --\n1\n-- redeem.cdp --\nfill label=Coupon $ARG1\n-- index.html --\n\
+        <title>Shop</title><h1>Cart</h1><label>Coupon <input id=coupon></label><button>Apply</button><p class=total>90.00</p>\
+        <label><input type=checkbox>Gift wrap</label><label>Delivery <select><option>Post<option>Next day</select></label>\
+        <input type=file><a href=/ target=_blank>Help</a> <a href=want.txt download>Receipt</a>";
     let examples = |page| {
         let text = fs::read_to_string(source(page)).unwrap();
         text.split("```text\n")
@@ -42,5 +44,5 @@ fn every_example_in_the_reference_and_the_readme_runs() {
         project.write(&format!("{number}.txt"), format!("navigate /index.html\n{example}{FILES}"));
     }
     project.run("run").exits(0);
-    assert!(project.json("report.json")["summary"]["passed"].as_u64() > Some(40));
+    assert!(project.json("report.json")["summary"]["passed"].as_u64() > Some(70));
 }

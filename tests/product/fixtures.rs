@@ -65,3 +65,14 @@ fn an_alert_during_the_load_is_logged() {
         "> navigate /index.html\n[alert dialog accepted: on load]\n",
     );
 }
+
+/// The headless shell keeps all frames in one process unless it is told otherwise.
+#[test]
+fn frames_and_popups_work_across_processes() {
+    let project = Project::new(&[]);
+    project
+        .command("run --browser-arg=--site-per-process --root")
+        .arg(fixture("scripts/tabs"))
+        .ran()
+        .exits(0);
+}

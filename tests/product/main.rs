@@ -1,11 +1,14 @@
 //! Tests of the built product: the real binary, real Chrome, and servers on loopback.
 
+mod app_server;
 mod artifacts;
 mod command_line;
 mod docs;
 mod fixtures;
 mod harness;
 mod isolation;
+mod logins;
+mod page_start;
 mod processes;
 mod report_folder;
 mod report_pages;

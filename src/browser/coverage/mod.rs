@@ -23,7 +23,7 @@ use counts::{Function, Lines};
 
 use super::connection::Session;
 use super::wire::Event;
-use super::{Deadline, Page, Result};
+use super::{BrowserError, Deadline, Page, Result, Visit};
 
 /// A script or sheet, the same however often it is loaded: its URL, and where it starts there.
 type Place = (String, (u64, u64));
@@ -152,31 +152,48 @@ struct RuleTaken {
     used: bool,
 }
 
-impl Page {
-    pub(super) async fn start_coverage(&mut self) -> Result<()> {
-        let session = &self.session;
-        tokio::try_join!(
-            session.send(profiler::EnableParams {}),
-            session.send(StartPreciseCoverageParams {
-                call_count: Some(true),
-                detailed: Some(true),
-                allow_triggered_updates: None
-            }),
-            session.send(debugger::EnableParams::default()),
-            session.send(SetSkipAllPausesParams::new(true)),
-            session.send(dom::EnableParams::default()),
-            session.send(css::EnableParams {}),
-            session.send(StartRuleUsageTrackingParams {}),
-        )?;
-        self.coverage = Some(Collected::default());
+/// Has a new tab count what runs in it.
+pub(super) fn start(session: &Session) {
+    session.post(profiler::EnableParams {});
+    session.post(StartPreciseCoverageParams {
+        call_count: Some(true),
+        detailed: Some(true),
+        allow_triggered_updates: None,
+    });
+    session.post(debugger::EnableParams::default());
+    session.post(SetSkipAllPausesParams::new(true));
+    session.post(dom::EnableParams::default());
+    session.post(css::EnableParams {});
+    session.post(StartRuleUsageTrackingParams {});
+}
+
+impl Visit {
+    /// Adds what has run in a tab since the last call. Counts not taken before a navigation may be lost.
+    pub async fn gather_coverage(&mut self, page: &Page, deadline: Deadline) -> Result<()> {
+        if !self.has_coverage() || page.document() == 0 || page.is_closed() {
+            return Ok(());
+        }
+        match page.add_coverage(&mut self.collected, deadline).await {
+            Err(BrowserError::Protocol { .. } | BrowserError::TabClosed) => Ok(()),
+            outcome => outcome,
+        }
+    }
+
+    pub async fn gather_all_coverage(&mut self, deadline: Deadline) -> Result<()> {
+        let tabs = self.shared.tabs.borrow().clone();
+        for page in tabs {
+            self.gather_coverage(&page, deadline).await?;
+        }
         Ok(())
     }
 
-    /// Adds what ran since the last call. Counts not taken before a navigation may be lost.
-    pub async fn gather_coverage(&mut self, deadline: Deadline) -> Result<()> {
-        if self.coverage.is_none() || self.document() == 0 {
-            return Ok(());
-        }
+    pub fn coverage(&self) -> &Collected {
+        &self.collected
+    }
+}
+
+impl Page {
+    async fn add_coverage(&self, collected: &mut Collected, deadline: Deadline) -> Result<()> {
         let scripts = self.session.call::<ScriptsTaken, _>(TakePreciseCoverageParams {});
         let rules = self.session.call::<RulesTaken, _>(TakeCoverageDeltaParams {});
         let (scripts, rules) =
@@ -199,7 +216,6 @@ impl Page {
                 ));
             }
         }
-        let collected = self.coverage.get_or_insert_default();
         for (key, lines, functions) in sourced {
             collected.scripts.entry(key).or_insert_with(|| ScriptCounts::new(lines)).add(functions);
         }
@@ -216,9 +232,5 @@ impl Page {
             }
         }
         Ok(())
-    }
-
-    pub fn take_coverage(&mut self) -> Collected {
-        self.coverage.take().unwrap_or_default()
     }
 }

@@ -2,20 +2,6 @@
 
 /** @typedef {{x: number, y: number}} Point */
 
-/** @returns {Promise<void>} */
-function nextTask() {
-  return new Promise((resolve) => setTimeout(resolve));
-}
-
-/** @returns {Promise<void>} */
-function nextFrame() {
-  return new Promise((resolve) => {
-    // A page that is not being drawn gets no frames.
-    const fallback = setTimeout(resolve, 1000);
-    requestAnimationFrame(() => resolve(clearTimeout(fallback)));
-  });
-}
-
 /**
  * A wrapped link has several boxes, and perhaps nothing at the middle of them all.
  * @param {Element} element
@@ -83,73 +69,112 @@ async function staysInPlace(element) {
 }
 
 /**
- * Scrolls until the element is on top at its aim point, if some position allows that.
+ * Scrolls until the element is on top at a point, if some position allows that.
  * @param {Element} element
- * @param {Element[]} accepted what may be on top: the element, and perhaps its labels
+ * @param {() => Point | null} aim
+ * @param {(top: Element) => boolean} isAccepted
  * @returns {{point: Point, scrolled: boolean} | string} or else what is wrong
  */
-function expose(element, accepted) {
-  let problem = "is outside the viewport";
-  for (const block of /** @type {const} */ ([null, "center", "end", "start"])) {
-    if (block) element.scrollIntoView({ block, inline: block, behavior: "instant" });
-    const point = aimPoint(element);
+function expose(element, aim, isAccepted) {
+  let problem = "";
+  for (const block of /** @type {const} */ ([null, "center", "end", "start", "point"])) {
+    const far = block === "point" && aim();
+    // A part of a tall frame is reached by none of the usual positions.
+    if (far)
+      scrollBy({ left: far.x - innerWidth / 2, top: far.y - innerHeight / 2, behavior: "instant" });
+    else if (block && block !== "point")
+      element.scrollIntoView({ block, inline: block, behavior: "instant" });
+    const point = aim();
     const top = point && topmostAt(point);
     if (!point || !top) continue;
-    if (ancestry(top).some((each) => accepted.includes(each)))
-      return { point, scrolled: block !== null };
-    if (block === "center") problem = `is covered by ${describe(top)}`;
+    if (isAccepted(top)) return { point, scrolled: block !== null };
+    if (block === "center" || !problem) problem = `is covered by ${describe(top)}`;
   }
-  element.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
-  return problem;
+  return problem || "is outside the viewport";
+}
+
+/**
+ * An element, and what passes a click on to it.
+ * @param {Element} element
+ */
+function withLabels(element) {
+  return [element, ...labelsOf(element)];
 }
 
 /**
  * The element and the point to act at, if it is visible, enabled, still and on top.
- * @param {string} selector
- * @param {boolean} throughLabels whether its own label may lie over it
+ * @param {Locator} locator
+ * @param {Intent} intent
  */
-async function actionable(selector, throughLabels) {
-  const stuck = (/** @type {string} */ reason) => new Setback("stuck", `\`${selector}\` ${reason}`);
+async function actionable(locator, intent) {
+  const stuck = (/** @type {string} */ reason) =>
+    new Setback("stuck", `\`${locator.text}\` ${reason}`);
   const look = () => {
-    const element = visible(selector);
-    if (!isEnabled(element)) throw stuck("is disabled");
-    const labels = throughLabels && isTextField(element) ? (element.labels ?? []) : [];
-    const exposed = expose(element, [element, ...labels]);
-    if (typeof exposed === "string") throw stuck(exposed);
-    return { element, ...exposed };
+    const element = existing(locator);
+    // A styled checkbox is often drawn by its label alone.
+    const isBox = element.matches("input:is([type=checkbox], [type=radio])");
+    const faces = (isBox ? withLabels(element) : [element]).filter(isVisible);
+    if (faces.length === 0) throw stuck("is not visible");
+    if (intent !== "hover" && intent !== "drop" && !isEnabled(element)) throw stuck("is disabled");
+    const isAccepted = (/** @type {Element} */ top) =>
+      ancestry(top).some((each) => withLabels(element).includes(each)) ||
+      (intent === "drop" && isDragged(top));
+    let problem = "";
+    for (const face of faces) {
+      const exposed = expose(face, () => aimPoint(face), isAccepted);
+      if (typeof exposed !== "string") return { element, face, ...exposed };
+      problem ||= exposed;
+    }
+    throw stuck(problem);
   };
   const before = look();
-  const still = await staysInPlace(before.element);
+  const still = await staysInPlace(before.face);
   const after = look();
   // An equal node in the same place is as good: some pages draw themselves anew in each frame.
-  const replacedInPlace =
-    after.element !== before.element &&
-    after.point.x === before.point.x &&
-    after.point.y === before.point.y;
-  if (after.scrolled || !(replacedInPlace || (still && after.element === before.element)))
+  const isSamePlace = after.point.x === before.point.x && after.point.y === before.point.y;
+  if (after.scrolled || !(after.face === before.face ? still : isSamePlace))
     throw stuck("is still moving");
   return after;
 }
 
+/** @type {Element | undefined} The element that the mouse was last pressed on. */
+let pressed;
+
+/** @param {Element} element */
+function isDragged(element) {
+  return pressed !== undefined && ancestry(element).includes(pressed);
+}
+
 /**
- * @param {Element} element
- * @returns {element is HTMLInputElement | HTMLTextAreaElement}
+ * Maps a point of a frame's viewport to this document's.
+ * @param {Element} frame
+ * @param {Point} point
  */
-function isTextField(element) {
-  return element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement;
+function fromFrame(frame, { x, y }) {
+  const box = frame.getBoundingClientRect();
+  const style = getComputedStyle(frame);
+  const scale =
+    frame instanceof HTMLElement && frame.offsetWidth ? box.width / frame.offsetWidth : 1;
+  return {
+    x: box.x + scale * (frame.clientLeft + Number.parseFloat(style.paddingLeft) + x),
+    y: box.y + scale * (frame.clientTop + Number.parseFloat(style.paddingTop) + y),
+  };
 }
 
 /** @typedef {"landed" | "unseen" | {swallowed: string}} Landing */
 
+/** @type {() => Landing} */
+let endGuard = () => "unseen";
+
 /**
  * Lets the coming input through if its first event is for the element, and swallows all of it
- * otherwise.
- * @param {(path: EventTarget[]) => boolean} isForElement
+ * otherwise, until `endGuard` is called.
  * @param {string[]} types
- * @param {boolean} goesIntoFrame whether the input is for a frame, whose events are not seen here
- * @returns {() => Landing} ends the guard
+ * @param {(path: EventTarget[]) => boolean} isForElement
+ * @param {boolean} goesIntoFrame whether the element is a frame, whose events are not seen here
  */
-function guard(isForElement, types, goesIntoFrame) {
+function guard(types, isForElement, goesIntoFrame) {
+  endGuard();
   /** @type {Landing} */
   let landing = "unseen";
   const stop = new AbortController();
@@ -164,7 +189,7 @@ function guard(isForElement, types, goesIntoFrame) {
     event.stopImmediatePropagation();
   };
   for (const type of types) addEventListener(type, inspect, { capture: true, signal: stop.signal });
-  return () => {
+  endGuard = () => {
     stop.abort();
     return landing === "unseen" && goesIntoFrame ? "landed" : landing;
   };

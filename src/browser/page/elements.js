@@ -1,75 +1,49 @@
-// Finds elements and says what they are. This file, actionable.js and helper.js are joined
-// into one scope.
+// Says what an element is. The files that helper.rs names are joined into one scope.
 
 /** Ends a call with something other than a value. */
 class Setback {
   /**
-   * @param {"stuck" | "refused" | "misuse"} kind only "stuck" is worth waiting out
+   * @param {"stuck" | "refused" | "ambiguous" | "misuse"} kind only "stuck" is worth waiting out
    * @param {string} reason
+   * @param {{wanted: string, offered: () => string[]}} [missing] for suggesting other locators
    */
-  constructor(kind, reason) {
+  constructor(kind, reason, missing) {
     this.kind = kind;
     this.reason = reason;
+    this.missing = missing;
   }
 }
 
 /**
- * A root, then the open shadow roots below it.
- * @param {Document | ShadowRoot} root
- * @returns {Generator<Document | ShadowRoot>}
+ * The elements inside some scopes: their descendants, open shadow roots and slotted content.
+ * @param {ParentNode[]} scopes
  */
-function* roots(root = document) {
-  yield root;
-  const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT);
-  while (walker.nextNode()) {
-    const { shadowRoot } = /** @type {Element} */ (walker.currentNode);
-    if (shadowRoot) yield* roots(shadowRoot);
-  }
+function inside(scopes) {
+  /** @type {Set<Element>} */
+  const found = new Set();
+  const add = (/** @type {Element} */ element) => {
+    if (found.has(element)) return;
+    found.add(element);
+    addContent(element);
+  };
+  const addContent = (/** @type {ParentNode} */ parent) => {
+    if (parent instanceof Element && parent.shadowRoot) addContent(parent.shadowRoot);
+    if (parent instanceof HTMLSlotElement) parent.assignedElements().forEach(add);
+    for (let child = parent.firstElementChild; child; child = child.nextElementSibling) add(child);
+  };
+  scopes.forEach(addContent);
+  return [...found];
 }
 
-/** @param {string} selector */
-function requireValid(selector) {
-  try {
-    document.createDocumentFragment().querySelector(selector);
-  } catch {
-    throw new Setback("misuse", `\`${selector}\` is not a valid CSS selector`);
-  }
-}
-
-/** @param {string} selector */
-function findFirst(selector) {
-  requireValid(selector);
-  for (const root of roots()) {
-    const element = root.querySelector(selector);
-    if (element) return element;
-  }
-  return null;
-}
-
-/** @param {string} selector */
-function countAll(selector) {
-  requireValid(selector);
-  return [...roots()].reduce((count, root) => count + root.querySelectorAll(selector).length, 0);
-}
-
-/** @param {string} selector */
-function existing(selector) {
-  const element = findFirst(selector);
-  if (!element) throw new Setback("stuck", `nothing matches \`${selector}\``);
-  return element;
+/** @param {string | null} text */
+function collapse(text) {
+  return (text ?? "").replace(/\s+/g, " ").trim();
 }
 
 /** @param {Element} element */
 function isVisible(element) {
   const { width, height } = element.getBoundingClientRect();
   return width > 0 && height > 0 && element.checkVisibility({ visibilityProperty: true });
-}
-
-/** @param {string} selector */
-function visible(selector) {
-  const element = existing(selector);
-  if (!isVisible(element)) throw new Setback("stuck", `\`${selector}\` is not visible`);
-  return element;
 }
 
 /**
@@ -83,10 +57,63 @@ function ancestry(element) {
   return outer instanceof Element ? [element, ...ancestry(outer)] : [element];
 }
 
+/**
+ * Whether it is displayed, be it through its children or as an option of a closed list.
+ * @param {Element} element
+ */
+function isRendered(element) {
+  const hasOwnBox = (/** @type {Element} */ each) =>
+    getComputedStyle(each).display !== "contents" && !each.matches("select :not([hidden])");
+  return (
+    element.checkVisibility() || (ancestry(element).find(hasOwnBox)?.checkVisibility() ?? false)
+  );
+}
+
+/**
+ * Whether assistive technology is told of it, given the modal dialog that is open.
+ * @param {Element} element
+ * @param {Element | undefined} modal
+ */
+function isExposed(element, modal) {
+  const around = ancestry(element);
+  if (around.some((each) => each.matches("[aria-hidden=true], [inert]"))) return false;
+  if (modal && !around.includes(modal)) return false;
+  return isRendered(element) && getComputedStyle(element).visibility === "visible";
+}
+
+function openModal() {
+  const dialogs = inside([document]).filter(
+    (each) => each.localName === "dialog" && each.matches(":modal"),
+  );
+  // The focus is always in the one on top.
+  return dialogs.findLast((each) => each.matches(":focus-within")) ?? dialogs.at(-1);
+}
+
+/**
+ * The role and name that Chrome's accessibility tree gives it.
+ * @param {Element} element
+ */
+function accessible(element) {
+  return /** @type {Element & {computedRole: string, computedName: string}} */ (element);
+}
+
+/**
+ * @param {Element} element
+ * @returns {element is HTMLInputElement | HTMLTextAreaElement}
+ */
+function isTextField(element) {
+  return element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement;
+}
+
+/** @param {Element} element */
+function labelsOf(element) {
+  const { labels } = /** @type {HTMLInputElement} */ (element);
+  return labels instanceof NodeList ? [...labels] : [];
+}
+
 /** @param {Element} element */
 function renderedText(element) {
-  const box = ancestry(element).find((each) => getComputedStyle(each).display !== "contents");
-  if (!box?.checkVisibility()) return "";
+  if (!isRendered(element)) return "";
   // biome-ignore lint/performance/useDomNodeTextContent: the rendered text is what is asked for
   return (element instanceof HTMLElement ? element.innerText : (element.textContent ?? "")).trim();
 }

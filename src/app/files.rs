@@ -53,15 +53,16 @@ async fn answer(State(root): State<PathBuf>, mut request: Request, next: Next) -
         return (StatusCode::NOT_FOUND, "404 page not found\n").into_response();
     }
     let headers = response.headers_mut();
-    let text_type = headers
-        .get(header::CONTENT_TYPE)
-        .and_then(|value| value.to_str().ok())
-        .filter(|value| value.starts_with("text/"));
-    if let Some(Ok(with_charset)) =
-        text_type.map(|value| HeaderValue::try_from(format!("{value}; charset=utf-8")))
-    {
-        headers.insert(header::CONTENT_TYPE, with_charset);
+    let content_type =
+        headers.get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok()).map(with_charset);
+    if let Some(Ok(content_type)) = content_type.map(HeaderValue::try_from) {
+        headers.insert(header::CONTENT_TYPE, content_type);
     }
     headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-cache"));
     response
+}
+
+/// Without this, Chrome reads text as Windows-1252.
+pub fn with_charset(content_type: &str) -> String {
+    content_type.to_owned() + if content_type.starts_with("text/") { "; charset=utf-8" } else { "" }
 }

@@ -1,0 +1,220 @@
+//! What all actions share: input lands once, on its element or not at all.
+//!
+//! Between the last look and the input, the page may put something else in the way. A guard in
+//! each frame swallows input that goes astray, which makes it safe to try again.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::helper::Frame;
+use super::locator::Point;
+use super::{BrowserError, Deadline, Locator, Page, Result};
+
+/// What is about to be done, which decides what the element must be, and what is guarded.
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Intent {
+    Press,
+    Hover,
+    Type,
+    /// The helper will act on the element itself.
+    Operate,
+    /// A file input, which may be hidden.
+    Attach,
+    /// The end of a drag, which what is dragged may cover.
+    Drop,
+}
+
+/// An element that a person could act on now.
+pub struct Aimed {
+    /// In the tab's viewport.
+    pub point: Point,
+    /// From the main frame to the element's.
+    path: Vec<Frame>,
+}
+
+impl Aimed {
+    pub fn frame(&self) -> &Frame {
+        &self.path[self.path.len() - 1]
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Landing {
+    Landed,
+    Swallowed(String),
+    Unseen,
+}
+
+impl Page {
+    /// Waits until the element is ready for `intent`, and sets the guards.
+    pub(super) async fn aim(
+        &self,
+        locator: &Locator,
+        intent: Intent,
+        deadline: Deadline,
+    ) -> Result<Aimed> {
+        loop {
+            self.wait_until_started(deadline).await?;
+            let (point, path): (Option<Point>, _) =
+                self.ask_at("aim", locator, json!([intent]), deadline).await?;
+            let mut aimed = Aimed { point: point.unwrap_or_default(), path };
+            let carried = if point.is_some() {
+                self.carry_outwards(&mut aimed, locator, intent, deadline).await
+            } else {
+                Ok(())
+            };
+            let are_loaded =
+                aimed.path.iter().all(|frame| self.activity.borrow().frames.is_idle(&frame.id));
+            if carried.is_ok() && are_loaded && !self.is_starting() {
+                self.mark_started();
+                return Ok(aimed);
+            }
+            self.end_guards(&aimed, deadline).await?;
+            match carried {
+                Err(BrowserError::No(_)) if !deadline.has_passed() => {}
+                Err(error) if !self.is_gone(&error) => return Err(error),
+                _ => self.wait_for_frames(&aimed, deadline).await?,
+            }
+        }
+    }
+
+    /// Turns a point of the innermost frame into one of the tab, if each frame is on top there.
+    async fn carry_outwards(
+        &self,
+        aimed: &mut Aimed,
+        locator: &Locator,
+        intent: Intent,
+        deadline: Deadline,
+    ) -> Result<()> {
+        for frame in aimed.path.iter().rev().skip(1) {
+            let arguments = json!([locator, aimed.point, intent]);
+            aimed.point = self
+                .answer(deadline, self.ask_once(frame, "aimThroughFrame", arguments, deadline))
+                .await?;
+        }
+        Ok(())
+    }
+
+    /// Aims, and has the helper act on the element. It aims again if the helper finds it changed.
+    pub(super) async fn operate<T: DeserializeOwned>(
+        &self,
+        locator: &Locator,
+        intent: Intent,
+        method: &str,
+        arguments: Value,
+        deadline: Deadline,
+    ) -> Result<(T, Aimed)> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "lowercase")]
+        enum Attempt<T> {
+            Done(T),
+            Again(String),
+        }
+        loop {
+            let aimed = self.aim(locator, intent, deadline).await?;
+            let attempt = self
+                .answer(deadline, self.ask_once(aimed.frame(), method, arguments.clone(), deadline))
+                .await;
+            if let Ok(Attempt::Done(value)) = attempt {
+                return Ok((value, aimed));
+            }
+            self.end_guards(&aimed, deadline).await?;
+            match attempt {
+                Ok(Attempt::Again(reason)) if deadline.has_passed() => {
+                    return Err(BrowserError::No(format!(
+                        "timed out after {deadline}: `{}` {reason}",
+                        locator.text
+                    )));
+                }
+                Err(error) if !self.is_gone(&error) => return Err(error),
+                _ => {}
+            }
+        }
+    }
+
+    /// False if the input was swallowed, and there is time to try again.
+    pub(super) async fn has_landed(
+        &self,
+        aimed: &Aimed,
+        locator: &Locator,
+        deadline: Deadline,
+    ) -> Result<bool> {
+        match self.end_guards(aimed, deadline).await? {
+            Landing::Landed => Ok(true),
+            Landing::Swallowed(_) if !deadline.has_passed() => Ok(false),
+            Landing::Swallowed(other) => Err(BrowserError::No(format!(
+                "timed out after {deadline}: {other} takes the input meant for `{}`",
+                locator.text
+            ))),
+            Landing::Unseen => {
+                Err(BrowserError::No(format!("the input did not reach `{}`", locator.text)))
+            }
+        }
+    }
+
+    async fn end_guards(&self, aimed: &Aimed, deadline: Deadline) -> Result<Landing> {
+        let mut landing = None;
+        for frame in aimed.path.iter().rev() {
+            // A document that is leaving cannot be asked; the input is what sent it away.
+            let seen = if self.has_helper(frame) {
+                self.ask_unless_leaving(frame, "landing", deadline).await?
+            } else {
+                None
+            };
+            landing = match (landing, seen) {
+                (None, seen) => seen.or(Some(Landing::Landed)),
+                (Some(Landing::Unseen), swallowed @ Some(Landing::Swallowed(_))) => swallowed,
+                (inner, _) => inner,
+            };
+        }
+        Ok(landing.unwrap_or(Landing::Landed))
+    }
+
+    /// Follows the navigations that an action has started, in its frames and in the tab.
+    pub(super) async fn wait_for_frames(&self, aimed: &Aimed, deadline: Deadline) -> Result<()> {
+        for frame in &aimed.path[1..] {
+            self.wait_for_frame(&frame.id, deadline).await?;
+        }
+        self.follow_navigation(deadline).await
+    }
+
+    /// Ends an action that the helper has done itself.
+    pub(super) async fn finish(&self, aimed: &Aimed, deadline: Deadline) -> Result<()> {
+        self.unless_it_closes(
+            async {
+                self.end_guards(aimed, deadline)
+                    .await
+                    .and(self.wait_for_frames(aimed, deadline).await)
+            }
+            .await,
+        )
+    }
+
+    /// Follows a navigation that an action with no element has started.
+    pub(super) async fn follow_action(&self, deadline: Deadline) -> Result<()> {
+        self.unless_it_closes(
+            async { self.take_turn(deadline).await.and(self.follow_navigation(deadline).await) }
+                .await,
+        )
+    }
+
+    /// Sends the input that was aimed for, and follows it. False if it must be tried again.
+    pub(super) async fn deliver(
+        &self,
+        aimed: &Aimed,
+        locator: &Locator,
+        input: impl Future<Output = Result<()>>,
+        deadline: Deadline,
+    ) -> Result<bool> {
+        let mut has_landed = true;
+        let delivering = async {
+            input.await?;
+            has_landed = self.has_landed(aimed, locator, deadline).await?;
+            self.wait_for_frames(aimed, deadline).await
+        };
+        self.unless_it_closes(delivering.await).map(|()| has_landed)
+    }
+}

@@ -1,0 +1,130 @@
+//! What a script's pages have said and done, in all their tabs and frames.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use chromiumoxide::cdp::browser_protocol::page::HandleJavaScriptDialogParams;
+use serde::Deserialize;
+
+use super::BrowserError;
+use super::connection::Session;
+use super::evaluate::{ExceptionDetails, RemoteObject};
+use super::wire::Event;
+use crate::lines::Lines;
+
+#[derive(Default)]
+pub struct Journal {
+    pub console: Lines,
+    /// The requests that have ended.
+    pub requests: Lines,
+    pub page_errors: Lines,
+    /// For the log of the step that is running.
+    pub notes: Lines,
+    pub typed_passwords: Vec<String>,
+    /// The tokens of the Authorization headers that were sent.
+    pub authorizations: BTreeSet<String>,
+    pub dialog_answers: VecDeque<DialogAnswer>,
+    /// For each popup that is about to appear, whether it was opened with a URL.
+    pub opening: VecDeque<bool>,
+    pub fail_on_page_error: bool,
+    /// What ends the script, whichever line it is on.
+    pub alarm: Option<BrowserError>,
+}
+
+pub struct DialogAnswer {
+    pub accept: bool,
+    /// For a prompt. Without it, the prompt's own suggestion is taken.
+    pub text: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Dialog {
+    r#type: String,
+    message: String,
+    default_prompt: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct ConsoleCall {
+    r#type: String,
+    args: Vec<RemoteObject>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Thrown {
+    exception_details: ExceptionDetails,
+}
+
+#[derive(Deserialize)]
+struct WindowOpen {
+    url: String,
+}
+
+impl Journal {
+    pub const EVENTS: [&str; 4] = [
+        "Page.javascriptDialogOpening",
+        "Page.windowOpen",
+        "Runtime.consoleAPICalled",
+        "Runtime.exceptionThrown",
+    ];
+
+    pub(super) fn hear(&mut self, session: &Session, event: Event) -> Option<()> {
+        match event.method {
+            "Page.javascriptDialogOpening" => self.answer(session, event.read()?),
+            "Page.windowOpen" => {
+                self.opening.push_back(event.read::<WindowOpen>()?.url.contains("://"))
+            }
+            "Runtime.consoleAPICalled" => self.log(event.read()?),
+            _ => self.report(&event.read::<Thrown>()?.exception_details),
+        }
+        Some(())
+    }
+
+    pub fn raise(&mut self, alarm: BrowserError) {
+        self.alarm.get_or_insert(alarm);
+    }
+
+    /// The page stands still until it has an answer, so this cannot wait for the script.
+    fn answer(&mut self, session: &Session, Dialog { r#type, message, default_prompt }: Dialog) {
+        let planned = if r#type == "beforeunload" { None } else { self.dialog_answers.pop_front() };
+        let DialogAnswer { accept, text } = planned.unwrap_or(DialogAnswer {
+            accept: matches!(r#type.as_str(), "alert" | "beforeunload"),
+            text: None,
+        });
+        session.post(HandleJavaScriptDialogParams { accept, prompt_text: text.or(default_prompt) });
+        self.notes.push(format!(
+            "[{type} dialog {}: {message}]",
+            if accept { "accepted" } else { "dismissed" }
+        ));
+    }
+
+    fn log(&mut self, ConsoleCall { r#type, args }: ConsoleCall) {
+        let text = args.iter().map(RemoteObject::preview).collect::<Vec<_>>().join(" ");
+        // Panic hooks log the message, then a stack. The trap that follows says nothing.
+        if r#type == "error"
+            && text
+                .lines()
+                .next()
+                .is_some_and(|line| line.contains("panicked at ") && line.contains(".rs:"))
+        {
+            let message = text.split("\n\nStack:").next().unwrap_or_default();
+            self.raise(BrowserError::PageBroken(format!(
+                "the page's Rust code {}",
+                &message[message.find("panicked").unwrap_or(0)..]
+            )));
+        }
+        self.console.push(format!("{type}: {text}"));
+    }
+
+    fn report(&mut self, thrown: &ExceptionDetails) {
+        let text = thrown.to_string();
+        if text.starts_with("RuntimeError") && text.contains("wasm") {
+            self.raise(BrowserError::PageBroken(format!("the page's WebAssembly trapped: {text}")));
+        } else if self.fail_on_page_error {
+            self.raise(BrowserError::PageBroken(format!("the page has an uncaught error: {text}")));
+        }
+        self.console.push(format!("uncaught: {text}"));
+        self.page_errors.push(text);
+    }
+}

@@ -1,0 +1,142 @@
+//! How a script names an element. The page does the finding, in page/locate.js.
+
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::script::nearest;
+
+/// The concrete roles of WAI-ARIA 1.3.
+const ROLES: &str = "alert alertdialog application article banner blockquote button caption cell checkbox code \
+    columnheader combobox comment complementary contentinfo definition deletion dialog document emphasis feed figure \
+    form generic grid gridcell group heading image insertion link list listbox listitem log main mark marquee math \
+    menu menubar menuitem menuitemcheckbox menuitemradio meter navigation note option paragraph progressbar radio \
+    radiogroup region row rowgroup rowheader scrollbar search searchbox sectionfooter sectionheader separator slider \
+    spinbutton status strong subscript suggestion superscript switch tab table tablist tabpanel term textbox time \
+    timer toolbar tooltip tree treegrid treeitem";
+const OTHER_PREFIXES: [&str; 8] =
+    ["role", "label", "text", "placeholder", "testid", "xpath", "css", "nth"];
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Locator {
+    /// As written.
+    pub(super) text: String,
+    pub(super) parts: Vec<Part>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub(super) enum Part {
+    Css { value: String },
+    Xpath { value: String },
+    Role { role: String, value: Option<String> },
+    Label { value: String },
+    Text { value: String },
+    Placeholder { value: String },
+    Testid { value: String },
+    Nth { index: i32 },
+}
+
+impl FromStr for Locator {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Locator, String> {
+        let parts: Vec<Part> = text.split(" >> ").map(str::parse).collect::<Result<_, _>>()?;
+        if matches!(parts[0], Part::Nth { .. }) {
+            return Err("`nth=` needs something before it, as in 'li >> nth=2'".to_owned());
+        }
+        Ok(Locator { text: text.to_owned(), parts })
+    }
+}
+
+impl FromStr for Part {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Part, String> {
+        let is_prefix = |prefix: &str| {
+            !prefix.is_empty() && prefix.chars().all(|c| c.is_ascii_alphabetic() || c == '-')
+        };
+        let (prefix, rest) = text
+            .trim()
+            .split_once('=')
+            .filter(|(prefix, _)| is_prefix(prefix))
+            .unwrap_or(("css", text.trim()));
+        let value = rest.split_whitespace().collect::<Vec<_>>().join(" ");
+        Ok(match prefix {
+            _ if value.is_empty() => return Err(format!("the locator `{text}` is empty")),
+            "css" if rest.starts_with("coord:") => {
+                return Err("only `click`, `dblclick`, `hover` and `drag` take a point".to_owned());
+            }
+            "css" => Part::Css { value: rest.to_owned() },
+            "xpath" => Part::Xpath { value: rest.to_owned() },
+            "label" => Part::Label { value },
+            "text" => Part::Text { value },
+            "placeholder" => Part::Placeholder { value },
+            "testid" => Part::Testid { value },
+            "nth" => Part::Nth {
+                index: value
+                    .parse()
+                    .map_err(|_| format!("`{value}` is not a position; the first is 0"))?,
+            },
+            "role" => Part::Role { role: role(&value)?, value: None },
+            other => Part::Role { role: role(other)?, value: Some(value) },
+        })
+    }
+}
+
+fn role(name: &str) -> Result<String, String> {
+    match name {
+        "img" => Ok("image".to_owned()),
+        _ if name.starts_with("doc-")
+            || name.starts_with("graphics-")
+            || ROLES.split(' ').any(|role| role == name) =>
+        {
+            Ok(name.to_owned())
+        }
+        _ => {
+            let hint = nearest(name, ROLES.split(' ').chain(OTHER_PREFIXES))
+                .map(|meant| format!("; did you mean `{meant}`?"));
+            Err(format!(
+                "`{name}` is neither an ARIA role nor a kind of locator{}",
+                hint.unwrap_or_default()
+            ))
+        }
+    }
+}
+
+impl Locator {
+    pub(super) fn needs_roles(&self) -> bool {
+        self.parts.iter().any(|part| matches!(part, Part::Role { .. }))
+    }
+}
+
+/// Where the mouse goes.
+pub enum Target {
+    Element(Locator),
+    Point(Point),
+}
+
+/// In CSS pixels of a viewport.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Point {
+    pub(super) x: f64,
+    pub(super) y: f64,
+}
+
+impl FromStr for Target {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Target, String> {
+        let Some(pair) = text.strip_prefix("coord:") else {
+            return text.parse().map(Target::Element);
+        };
+        let number = |text: &str| {
+            text.trim().parse().ok().filter(|number: &f64| number.is_finite() && *number >= 0.0)
+        };
+        let point =
+            pair.split_once(',').and_then(|(x, y)| Some(Point { x: number(x)?, y: number(y)? }));
+        point
+            .map(Target::Point)
+            .ok_or_else(|| format!("`{text}` is not a point; write it like coord:120,40.5"))
+    }
+}

@@ -1,0 +1,74 @@
+// The calls behind reads and waits.
+
+/** @type {Record<string, (locator: Locator, name: string) => string>} */
+const readers = {
+  text: (locator) => renderedText(existing(locator)),
+  html: (locator) => existing(locator).innerHTML,
+  count: (locator) => String(findAll(locator, false).length),
+  snapshot: (locator) => snapshot(existing(locator)),
+  title: () => document.title,
+  url: () => location.href,
+  attr(locator, name) {
+    const value = existing(locator).getAttribute(name);
+    if (value === null)
+      throw new Setback("stuck", `\`${locator.text}\` has no attribute \`${name}\``);
+    return value;
+  },
+  value(locator) {
+    const element = controlOf(existing(locator), "input, textarea, select, output");
+    if (
+      isTextField(element) ||
+      element instanceof HTMLSelectElement ||
+      element instanceof HTMLOutputElement
+    )
+      return element.value;
+    if (element instanceof HTMLElement && element.isContentEditable) return renderedText(element);
+    throw new Setback("misuse", `${describe(element)} has no value; read it with \`text\``);
+  },
+};
+
+/** @type {string | undefined} */
+let lastReading;
+
+/** @type {Calls} */
+const readCalls = {
+  read: (
+    end,
+    /** @type {Locator} */ locator,
+    /** @type {string} */ kind,
+    /** @type {string} */ name,
+    /** @type {boolean} */ awaitChange,
+  ) =>
+    persist(end, () => {
+      const previous = lastReading;
+      lastReading = readers[kind](locator, name);
+      if (awaitChange && lastReading === previous && performance.now() < end)
+        throw new Setback("stuck", "");
+      return lastReading;
+    }),
+
+  visibility: (end, /** @type {Locator} */ locator, /** @type {boolean} */ wanted) =>
+    persist(end, () => {
+      try {
+        visible(locator);
+      } catch (error) {
+        // Nothing is visible in a frame that is not.
+        const isHiddenFrame = error instanceof IntoFrame && !isVisible(error.frame);
+        if (!wanted && (isHiddenFrame || (error instanceof Setback && error.kind === "stuck")))
+          return;
+        throw isHiddenFrame
+          ? new Setback("stuck", `the frame of \`${locator.text}\` is not visible`)
+          : error;
+      }
+      if (!wanted) throw new Setback("stuck", `\`${locator.text}\` is still visible`);
+    }),
+
+  storage(_, /** @type {Record<string, string>} */ items) {
+    for (const [key, value] of Object.entries(items)) localStorage.setItem(key, value);
+    const keys = Array.from(
+      { length: localStorage.length },
+      (_, index) => localStorage.key(index) ?? "",
+    );
+    return Object.fromEntries(keys.map((key) => [key, localStorage.getItem(key)]));
+  },
+};

@@ -1,0 +1,107 @@
+//! Looks at a page without changing it.
+
+use std::time::Duration;
+
+use serde_json::json;
+
+use super::journal::Journal;
+use super::{BrowserError, Deadline, Locator, Page, Result};
+use crate::lines::{Lines, MOST_BYTES, MOST_LINES};
+
+/// Gathers a burst of messages into one reading.
+const BURST_PAUSE: Duration = Duration::from_millis(10);
+
+#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Reading {
+    Text,
+    Html,
+    Value,
+    Attr,
+    Count,
+    Snapshot,
+    Title,
+    Url,
+    Console,
+    Requests,
+}
+
+impl Reading {
+    /// Whether a later reading always begins with the earlier one.
+    pub fn only_grows(self) -> bool {
+        matches!(self, Reading::Console | Reading::Requests)
+    }
+
+    fn lines(self, journal: &Journal) -> &Lines {
+        if self == Reading::Console { &journal.console } else { &journal.requests }
+    }
+}
+
+impl Page {
+    /// Returns what a command prints, once the element is there. Given the `last` reading, it
+    /// first waits for another, and returns the same one at the deadline.
+    pub async fn read(
+        &self,
+        reading: Reading,
+        locator: Option<&Locator>,
+        name: &str,
+        last: Option<&str>,
+        deadline: Deadline,
+    ) -> Result<String> {
+        if reading.only_grows() {
+            return self.read_journal(reading, last, deadline).await;
+        }
+        let whole = Locator { text: String::new(), parts: Vec::new() };
+        let (text, _): (String, _) = self
+            .ask_at(
+                "read",
+                locator.unwrap_or(&whole),
+                json!([reading, name, last.is_some()]),
+                deadline,
+            )
+            .await?;
+        Ok(text + "\n")
+    }
+
+    async fn read_journal(
+        &self,
+        reading: Reading,
+        last: Option<&str>,
+        deadline: Deadline,
+    ) -> Result<String> {
+        let mut journal = self.shared.journal.subscribe();
+        loop {
+            let (count, text) = {
+                let journal = journal.borrow();
+                let lines = reading.lines(&journal);
+                (
+                    lines.count(),
+                    lines
+                        .all()
+                        .map(|lines| lines.flat_map(|line| [line, "\n"]).collect::<String>()),
+                )
+            };
+            let text = text.ok_or_else(|| {
+                BrowserError::PageBroken(format!("the output has passed its limit of {MOST_LINES} lines or {} MiB, so it cannot be checked", MOST_BYTES >> 20))
+            })?;
+            if last != Some(&text)
+                || deadline
+                    .limit(journal.wait_for(|journal| reading.lines(journal).count() > count))
+                    .await
+                    .is_none()
+            {
+                return Ok(text);
+            }
+            tokio::time::sleep(BURST_PAUSE).await;
+        }
+    }
+
+    pub async fn wait_visible(
+        &self,
+        locator: &Locator,
+        visible: bool,
+        deadline: Deadline,
+    ) -> Result<()> {
+        self.ask_at("visibility", locator, json!([visible]), deadline).await.map(|((), _)| ())
+    }
+}

@@ -1,0 +1,144 @@
+//! Holds actions back while a page is still starting, when a click would find no handler.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use chromiumoxide::cdp::browser_protocol::page::AddScriptToEvaluateOnNewDocumentParams;
+use chromiumoxide::cdp::js_protocol::runtime::AddBindingParams;
+use serde::Deserialize;
+
+use super::activity::Activity;
+use super::connection::Session;
+use super::network::{Kind, SETTLE_LIMIT};
+use super::wire::Event;
+use super::{BrowserError, Deadline, Page, Result};
+
+const BINDING: &str = "cdptestWebAssembly";
+/// How long a module that was only preloaded may lie unused before it is taken not to matter.
+const UNUSED_LIMIT: Duration = Duration::from_secs(2);
+
+/// Of the tab's current document.
+#[derive(Default)]
+pub struct Startup {
+    /// How many modules are being compiled or instantiated, by session and execution context.
+    compiling: HashMap<(String, i64), i32>,
+    has_compiled: bool,
+    /// A module has arrived, and the page has until then to start on it.
+    unused: Option<Deadline>,
+    /// The scripts that the document fetches as it starts, and `ready`, have been waited for.
+    has_started: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ContextEvent {
+    execution_context_id: Option<i64>,
+    name: Option<String>,
+    payload: Option<String>,
+}
+
+pub fn watch_web_assembly(session: &Session) {
+    session.post(AddBindingParams::new(BINDING));
+    session.post(AddScriptToEvaluateOnNewDocumentParams::new(format!(
+        "({})({BINDING:?})",
+        include_str!("page/wasm.js")
+    )));
+}
+
+impl Startup {
+    pub fn hear(&mut self, session: &Session, event: Event) -> Option<()> {
+        let details: ContextEvent = event.read()?;
+        match event.method {
+            "Runtime.bindingCalled" if details.name? == BINDING => {
+                (self.has_compiled, self.unused) = (true, None);
+                *self
+                    .compiling
+                    .entry((session.id().to_owned(), details.execution_context_id?))
+                    .or_default() += details.payload?.parse::<i32>().ok()?;
+            }
+            "Runtime.executionContextDestroyed" | "Runtime.executionContextsCleared" => {
+                self.forget(session, details.execution_context_id)
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    pub fn forget(&mut self, session: &Session, context: Option<i64>) {
+        self.compiling.retain(|(id, each), _| {
+            id != session.id() || context.is_some_and(|context| context != *each)
+        });
+    }
+
+    pub fn web_assembly_arrived(&mut self) {
+        self.unused = (!self.has_compiled).then(|| Deadline::after(UNUSED_LIMIT));
+    }
+}
+
+impl Activity {
+    /// The WebAssembly that is on its way.
+    fn web_assembly(&self) -> Option<&str> {
+        let is_compiling = self.startup.compiling.values().any(|count| *count > 0);
+        self.requests
+            .pending_of(Kind::WebAssembly)
+            .or(is_compiling.then_some("it is being compiled"))
+    }
+
+    /// Whether something is on its way that may bring WebAssembly with it.
+    fn may_start(&self) -> bool {
+        self.startup.unused.is_some()
+            || (!self.startup.has_started && self.requests.pending_of(Kind::Script).is_some())
+    }
+}
+
+impl Page {
+    pub(super) fn is_starting(&self) -> bool {
+        let activity = self.activity.borrow();
+        activity.web_assembly().is_some() || activity.may_start()
+    }
+
+    pub(super) fn mark_started(&self) {
+        self.activity.send_modify(|activity| activity.startup.has_started = true);
+    }
+
+    /// Waits for the load, for WebAssembly, and for the suite's `ready` expression.
+    pub(super) async fn wait_until_started(&self, deadline: Deadline) -> Result<()> {
+        self.follow_navigation(deadline).await?;
+        let wants_ready = !self.activity.borrow().startup.has_started && self.document() > 0;
+        let patience = Deadline::after(SETTLE_LIMIT.min(deadline.remaining() / 2));
+        while self.is_starting() {
+            let loading = self.activity.borrow().web_assembly().map(str::to_owned);
+            if let Some(what) = loading {
+                let arrived =
+                    deadline.limit(self.until(|activity| activity.web_assembly().is_none())).await;
+                arrived.ok_or_else(|| BrowserError::No(format!("timed out after {deadline}: the page's WebAssembly is still loading: {what}")))??;
+                self.note("[waited for the page's WebAssembly]".to_owned());
+            } else {
+                let limit = self.activity.borrow().startup.unused.unwrap_or(patience);
+                if limit
+                    .limit(self.until(|activity| {
+                        !activity.may_start() || activity.web_assembly().is_some()
+                    }))
+                    .await
+                    .transpose()?
+                    .is_none()
+                {
+                    self.activity.send_modify(|activity| {
+                        activity.startup.has_started |= activity.startup.unused.take().is_none()
+                    });
+                }
+            }
+            // What has arrived gets to run, and to ask for more.
+            self.draw_frame(deadline).await?;
+        }
+        match self.shared.ready.as_deref().filter(|_| wants_ready) {
+            Some(ready) => self.wait_for(ready, deadline).await.map_err(|error| match error {
+                BrowserError::No(reason) => {
+                    BrowserError::PageBroken(format!("the page is not `ready`: {reason}"))
+                }
+                other => other,
+            }),
+            None => Ok(()),
+        }
+    }
+}

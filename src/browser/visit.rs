@@ -1,0 +1,319 @@
+//! One script's use of the browser: its users, each with a context that shares no storage with
+//! any other, and their tabs.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use chromiumoxide::cdp::browser_protocol::browser::{
+    BrowserContextId, SetDownloadBehaviorBehavior, SetDownloadBehaviorParams,
+};
+use chromiumoxide::cdp::browser_protocol::target::{
+    CloseTargetParams, CreateBrowserContextParams, CreateTargetParams, DisposeBrowserContextParams,
+};
+use serde::Deserialize;
+use tokio::sync::watch;
+
+use super::connection::{Listener, Session};
+use super::coverage::Collected;
+use super::journal::{DialogAnswer, Journal};
+use super::mock::Mocks;
+use super::standing::Standing;
+use super::wire::{Attached, Event};
+use super::{BrowserError, BrowserPool, Deadline, Page, Result};
+
+const OPEN_TIMEOUT: Duration = Duration::from_secs(60);
+const MOST_CONSOLE_LINES: usize = 200;
+const MOST_PAGE_ERRORS: usize = 20;
+
+/// What the tabs of one script share.
+pub struct Shared {
+    pub journal: watch::Sender<Journal>,
+    pub standing: Standing,
+    pub mocks: Mocks,
+    /// An expression that must hold in each new document before an action.
+    pub ready: Option<String>,
+    /// In the order of their opening, closed ones included.
+    pub tabs: watch::Sender<Vec<Page>>,
+}
+
+/// Nothing is opened until a page is needed. Dropping it discards the contexts.
+pub struct Visit {
+    pool: Arc<BrowserPool>,
+    pub(super) shared: Arc<Shared>,
+    /// Where Chrome puts downloads.
+    pub downloads: PathBuf,
+    users: Vec<User>,
+    user_name: String,
+    pub(super) collected: Collected,
+}
+
+struct User {
+    name: String,
+    browser: Session,
+    context: String,
+    /// The tabs that the script has been in. The first is the main one, and the last the current.
+    trail: Vec<Page>,
+}
+
+/// Hears of a context's new tabs.
+struct TabListener(Arc<Shared>);
+
+impl Listener for TabListener {
+    fn hear(&self, browser: &Session, event: Event) {
+        let Some(Attached { session_id, target_info }) = event.read() else { return };
+        let page = Page::adopt(browser.with_id(Some(&session_id)), target_info, &self.0);
+        self.0.tabs.send_modify(|tabs| tabs.push(page));
+    }
+
+    fn ended(&self, _: &BrowserError) {}
+}
+
+impl Visit {
+    pub fn new(pool: Arc<BrowserPool>) -> Visit {
+        let options = pool.options();
+        let shared = Shared {
+            journal: watch::Sender::new(Journal {
+                fail_on_page_error: options.fail_on_page_error,
+                ..Journal::default()
+            }),
+            standing: Standing::new(options.coverage),
+            mocks: Mocks::default(),
+            ready: options.ready.clone(),
+            tabs: watch::Sender::default(),
+        };
+        let user_name = "main".to_owned();
+        Visit {
+            pool,
+            shared: shared.into(),
+            downloads: PathBuf::new(),
+            users: Vec::new(),
+            user_name,
+            collected: Collected::default(),
+        }
+    }
+
+    /// The current user's current tab, opened if need be.
+    pub async fn page(&mut self) -> Result<Page> {
+        if let Some(page) = self.user().and_then(|user| user.trail.last()) {
+            return Ok(page.clone());
+        }
+        self.new_tab().await
+    }
+
+    /// The current tab, if one has been opened.
+    pub fn open_page(&self) -> Option<&Page> {
+        self.user()?.trail.iter().rfind(|page| !page.is_closed())
+    }
+
+    pub(super) fn has_coverage(&self) -> bool {
+        self.pool.options().coverage
+    }
+
+    pub fn user_name(&self) -> &str {
+        &self.user_name
+    }
+
+    pub fn become_user(&mut self, name: &str) {
+        name.clone_into(&mut self.user_name);
+    }
+
+    pub async fn new_tab(&mut self) -> Result<Page> {
+        let page = self.create_tab().await?;
+        self.switch_to(page.clone());
+        Ok(page)
+    }
+
+    /// Opens a tab for the current user, without going there.
+    pub(super) async fn create_tab(&mut self) -> Result<Page> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Created {
+            target_id: String,
+        }
+        let browser = match self.user() {
+            Some(user) => user.browser.clone(),
+            None => self.pool.session().await?,
+        };
+        let opening = async {
+            let context = self.context(&browser).await?;
+            let tab = CreateTargetParams {
+                browser_context_id: Some(context.into()),
+                ..CreateTargetParams::new("about:blank")
+            };
+            let Created { target_id } = browser.call(tab).await?;
+            let page = self.tab_where(|page| page.id == target_id).await;
+            page.wait_until_set_up().await.map(|()| page)
+        };
+        Deadline::after(OPEN_TIMEOUT).limit(opening).await.unwrap_or_else(|| {
+            let frozen = BrowserError::Unavailable(format!(
+                "the browser did not open a tab within {OPEN_TIMEOUT:?}"
+            ));
+            browser.end(frozen.clone());
+            Err(frozen)
+        })
+    }
+
+    async fn context(&mut self, browser: &Session) -> Result<String> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Created {
+            browser_context_id: String,
+        }
+        if let Some(user) = self.user() {
+            return Ok(user.context.clone());
+        }
+        let Created { browser_context_id: context } =
+            browser.call(CreateBrowserContextParams::default()).await?;
+        browser.listen_for_tabs(&context, Some(Arc::new(TabListener(self.shared.clone()))));
+        browser.post(SetDownloadBehaviorParams {
+            browser_context_id: Some(context.clone().into()),
+            download_path: Some(self.downloads.to_string_lossy().into_owned()),
+            ..SetDownloadBehaviorParams::new(SetDownloadBehaviorBehavior::Allow)
+        });
+        self.users.push(User {
+            name: self.user_name.clone(),
+            browser: browser.clone(),
+            context: context.clone(),
+            trail: Vec::new(),
+        });
+        Ok(context)
+    }
+
+    async fn tab_where(&self, is_wanted: impl Fn(&Page) -> bool) -> Page {
+        let mut tabs = self.shared.tabs.subscribe();
+        loop {
+            if let Some(page) = tabs.borrow_and_update().iter().find(|page| is_wanted(page)) {
+                return page.clone();
+            }
+            let _ = tabs.changed().await;
+        }
+    }
+
+    /// Goes to the first popup that the script has not been in, or else to the last that is open.
+    pub async fn go_to_popup(&mut self, timeout: Duration) -> Result<()> {
+        let opener = self.page().await?;
+        let deadline = Deadline::after(timeout);
+        let trail = self.user().map_or(&[][..], |user| &user.trail);
+        let is_new = |page: &Page| {
+            page.is_popup
+                && page.context == opener.context
+                && trail.iter().all(|been| been.id != page.id)
+        };
+        let is_coming = !self.shared.journal.borrow().opening.is_empty()
+            || self.shared.tabs.borrow().iter().any(is_new);
+        let earlier =
+            trail.iter().rfind(|page| page.is_popup && !page.is_closed() && page.id != opener.id);
+        let popup = match earlier.filter(|_| !is_coming) {
+            Some(popup) => Some(popup.clone()),
+            None => deadline.limit(self.tab_where(is_new)).await,
+        };
+        let popup = popup.ok_or_else(|| {
+            BrowserError::No(format!("timed out after {deadline}: no popup has opened"))
+        })?;
+        self.switch_to(popup.clone());
+        popup.unless_it_closes(popup.follow_navigation(deadline).await)
+    }
+
+    pub async fn go_to_main_tab(&mut self) -> Result<()> {
+        self.page().await?;
+        self.user()
+            .map(|user| user.trail[0].clone())
+            .into_iter()
+            .for_each(|main| self.switch_to(main));
+        Ok(())
+    }
+
+    /// Closes the current tab, and goes back to the one before.
+    pub async fn close_tab(&mut self, deadline: Deadline) -> Result<()> {
+        let page = self.page().await?;
+        if self.user().is_some_and(|user| user.trail[0].id == page.id) {
+            return Err(BrowserError::Misuse("the main tab cannot be closed".to_owned()));
+        }
+        let _ = self.gather_coverage(&page, deadline).await;
+        page.close(deadline).await;
+        self.open_page().cloned().into_iter().for_each(|previous| self.switch_to(previous));
+        Ok(())
+    }
+
+    fn switch_to(&mut self, page: Page) {
+        if let Some(user) = self.users.iter_mut().find(|user| user.name == self.user_name) {
+            user.trail.push(page);
+        }
+    }
+
+    fn user(&self) -> Option<&User> {
+        self.users.iter().find(|user| user.name == self.user_name)
+    }
+
+    /// Each user's browser session and context.
+    pub(super) fn contexts(&self) -> impl Iterator<Item = (&Session, BrowserContextId)> {
+        self.users.iter().map(|user| (&user.browser, user.context.clone().into()))
+    }
+
+    pub fn inject(&self, source: &str) {
+        self.shared.standing.inject(source);
+    }
+
+    pub async fn clear_injected(&mut self, deadline: Deadline) -> Result<()> {
+        let page = self.page().await?;
+        page.answer(deadline, async { Ok(self.shared.standing.clear_injected().await) }).await
+    }
+
+    pub fn plan_dialog(&self, answer: DialogAnswer) {
+        self.shared.journal.send_modify(|journal| journal.dialog_answers.push_back(answer));
+    }
+
+    /// What has ended the script, if anything has: a crash, a panic, a dead browser.
+    pub fn alarm(&self) -> Option<BrowserError> {
+        self.shared.journal.borrow().alarm.clone()
+    }
+
+    /// Ends when there is an alarm. It does not borrow the visit.
+    pub fn alarmed(&self) -> impl Future<Output = ()> + use<> {
+        let mut journal = self.shared.journal.subscribe();
+        async move { drop(journal.wait_for(|journal| journal.alarm.is_some()).await) }
+    }
+
+    /// The notes and the typed passwords since the last call.
+    pub fn take_step_news(&self) -> (Vec<String>, Vec<String>) {
+        let mut news = Default::default();
+        self.shared.journal.send_modify(|journal| {
+            news = (
+                std::mem::take(&mut journal.notes).last(MOST_CONSOLE_LINES),
+                std::mem::take(&mut journal.typed_passwords),
+            );
+        });
+        news
+    }
+
+    /// The end of the console, and of the uncaught errors.
+    pub fn console_and_errors(&self) -> (Vec<String>, Vec<String>) {
+        let journal = self.shared.journal.borrow();
+        (journal.console.last(MOST_CONSOLE_LINES), journal.page_errors.last(MOST_PAGE_ERRORS))
+    }
+
+    pub fn authorizations(&self) -> Vec<String> {
+        self.shared.journal.borrow().authorizations.iter().cloned().collect()
+    }
+}
+
+impl Page {
+    pub(super) async fn close(&self, deadline: Deadline) {
+        self.browser().post(CloseTargetParams::new(self.id.clone()));
+        deadline.with_grace().limit(self.until(|_| false)).await;
+        self.session.end(BrowserError::TabClosed);
+    }
+}
+
+impl Drop for Visit {
+    fn drop(&mut self) {
+        for user in &self.users {
+            user.browser.listen_for_tabs(&user.context, None);
+            user.browser.post(DisposeBrowserContextParams::new(user.context.clone()));
+        }
+        self.shared.standing.forget_sessions();
+        // The tabs and what they share refer to each other.
+        self.shared.tabs.send_replace(Vec::new());
+    }
+}

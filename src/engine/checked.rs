@@ -1,0 +1,105 @@
+//! A script that has been read and checked, and what it needs of the scheduler.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::command::{Added, DEFAULT_GROUP, Plan, Plans, Variables};
+use crate::record::{Draft, DraftFailure, ScriptRecord, Status, visible};
+use crate::redact::{KnownSecrets, declared_in};
+use crate::script::Script;
+
+pub struct Checked {
+    pub name: String,
+    /// The states that it saves, and those that it needs from other scripts.
+    pub saves: BTreeSet<String>,
+    pub loads: BTreeSet<String>,
+    /// Also true if the state's name holds a variable.
+    pub uses_state: bool,
+    /// Its `serial` groups.
+    pub groups: BTreeSet<String>,
+    pub(super) plan: Arc<Plan>,
+    pub(super) plans: Plans,
+    /// With the sourced files, and the secrets that the sources spell.
+    draft: Draft,
+}
+
+impl Checked {
+    /// Reads and checks a script, and tells `known` of the secrets that it declares.
+    pub fn new(
+        name: String,
+        file: &Path,
+        added: Arc<Added>,
+        variables: &Variables,
+        known: &KnownSecrets,
+    ) -> Checked {
+        let (plans, plan) = Plans::check(file, added);
+        let mut draft = Draft::new(&name, &visible(&file.to_string_lossy()));
+        plans.all.iter().for_each(|plan| read_ahead(plan, &mut draft, variables, known));
+        let literals = |command, default| {
+            if plans.are_valid() {
+                plans.literals(command, "NAME", default)
+            } else {
+                BTreeSet::new()
+            }
+        };
+        // An invalid script still counts as the one that should have saved its state.
+        let saves = plans.literals("state save", "NAME", "");
+        let loads = literals("state load", "").difference(&saves).cloned().collect();
+        let uses_state = plans
+            .all
+            .iter()
+            .flat_map(|plan| &plan.instructions)
+            .any(|each| each.line.name.starts_with("state "));
+        Checked {
+            name,
+            uses_state,
+            saves,
+            loads,
+            groups: literals("serial", DEFAULT_GROUP),
+            plan,
+            plans,
+            draft,
+        }
+    }
+
+    pub fn is_valid(&self) -> bool {
+        self.plans.are_valid()
+    }
+
+    /// The record of a script that has mistakes.
+    pub fn rejection(&self, known: &KnownSecrets) -> Option<ScriptRecord> {
+        (!self.is_valid()).then(|| {
+            let failures = self.plans.all.iter().rev().flat_map(|plan| mistakes(plan)).collect();
+            Draft { status: Status::Invalid, failures, ..self.draft() }
+                .mask(&self.plan.script, &known.redactor())
+        })
+    }
+
+    /// The record of a script that cdptest panicked in.
+    pub fn abandoned(&self, known: &KnownSecrets) -> ScriptRecord {
+        let message = "cdptest panicked in this script; stderr has the details".to_owned();
+        let failures = vec![DraftFailure { message, ..DraftFailure::default() }];
+        // What the script had learnt of its secrets is lost, so its source is left out.
+        Draft { status: Status::Error, failures, ..self.draft() }
+            .mask(&Script::default(), &known.redactor())
+    }
+
+    pub(super) fn draft(&self) -> Draft {
+        Draft { started_at: jiff::Timestamp::now(), ..self.draft.clone() }
+    }
+}
+
+/// Adds a file to the draft, and learns its secrets before any of its lines runs.
+pub fn read_ahead(plan: &Plan, draft: &mut Draft, variables: &Variables, known: &KnownSecrets) {
+    let declared = declared_in(&plan.script, |name| variables.peek(name));
+    known.learn(declared.secrets);
+    draft.secret_literals.entry(plan.sourced_as.clone()).or_default().extend(declared.literals);
+    draft.sourced.extend(plan.sourced_as.clone().map(|name| (name, plan.script.source.clone())));
+}
+
+pub fn mistakes(plan: &Plan) -> impl Iterator<Item = DraftFailure> {
+    plan.mistakes
+        .iter()
+        .map(|mistake| DraftFailure { file: plan.sourced_as.clone(), ..mistake.clone().into() })
+}

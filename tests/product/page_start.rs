@@ -1,0 +1,56 @@
+//! `ready`, and uncaught errors.
+
+use crate::support::*;
+
+/// The button gets its handler 800 ms after the load, and the field is reset then.
+const HYDRATES: &str = "-- page.html --\n<input id=field><button id=button>0</button><script>onload = () => setTimeout(() => {\n\
+                        field.value = ''; button.onclick = () => button.textContent++; window.hydrated = true }, 800)</script>";
+
+#[test]
+fn ready_holds_back_actions_after_every_load() {
+    let steps = "fill input kept\nclick button\nwait-for window.hydrated\neval field.value + button.textContent\nstdout '^kept1$'\n";
+    let project = Project::new(&[(
+        "a.txt",
+        &format!("navigate /page.html\n{steps}reload\n{steps}{HYDRATES}"),
+    )]);
+    project.run("run --ready window.hydrated").exits(0);
+    project
+        .run("run --ready window.never --timeout 2s")
+        .exits(1)
+        .says("a.txt:2: the page is not `ready`")
+        .says("`window.never`: it is false");
+}
+
+#[test]
+fn a_wait_for_webassembly_is_in_the_log() {
+    let project = Project::new(&[]);
+    project
+        .command("run webassembly.txt --report-dir")
+        .arg(project.path(REPORT))
+        .current_dir(fixture("scripts/startup"))
+        .ran()
+        .exits(0);
+    assert_has(
+        &project.read("webassembly/commands.log"),
+        "> click button\n[waited for the page's WebAssembly]",
+    );
+}
+
+#[test]
+fn an_uncaught_error_is_worth_checking_and_fails_only_on_request() {
+    let project = Project::new(&[(
+        "a.txt",
+        "navigate /page.html\ntitle\n-- page.html --\n<script>Promise.reject(new Error('<b>lost</b>'))</script>",
+    )]);
+    project.run("run").exits(0);
+    assert_has(
+        &project.read("index.md"),
+        "## Worth checking\n\n- [a](a/report.md) passed, but its page threw: Error: &lt;b\\>lost",
+    );
+    assert_has(&project.read("index.html"), "its page threw <code>Error: &#60;b&#62;lost");
+    project
+        .run("run --fail-on-page-error")
+        .exits(1)
+        .says("the page has an uncaught error: Error: <b>lost</b>");
+    assert_lacks(&project.read("index.md"), "Worth checking");
+}
