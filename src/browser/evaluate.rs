@@ -110,10 +110,12 @@ impl fmt::Display for ExceptionDetails {
 }
 
 impl Page {
-    /// Evaluates once, awaits the result, and follows a navigation that this starts.
+    /// Evaluates once, awaits the result, and follows a navigation that this starts. Returns what
+    /// to print.
     pub async fn evaluate(&self, code: &str, deadline: Deadline) -> Result<String> {
+        self.wait_for_frame(&self.id, deadline).await?;
         let printed = match deadline.limit(self.evaluate_and_print(code)).await {
-            Some(Err(error)) if error.is_context_lost() => Err(BrowserError::No(
+            Some(Err(error)) if error.is_context_lost() => Err(BrowserError::PageBroken(
                 "the page navigated away before the result was there".to_owned(),
             )),
             Some(printed) => printed,
@@ -173,7 +175,18 @@ impl Page {
             user_gesture: Some(true),
             ..EvaluateParams::new(code)
         };
-        let result = self.session.call::<Evaluated, _>(evaluate).await?.into_result()?;
+        let was_open = !self.is_closed();
+        let result = match self.session.call::<Evaluated, _>(evaluate).await {
+            // Chrome drops the reply if a navigation or close that the code starts overtakes it.
+            Err(error)
+                if (error.is_context_lost()
+                    || (was_open && matches!(error, BrowserError::TabClosed)))
+                    && !code.contains("await") =>
+            {
+                return Ok(String::new());
+            }
+            reply => reply?.into_result()?,
+        };
         let Some(object) = result.object_id.clone().filter(|_| result.r#type != "symbol") else {
             return Ok(result.printed());
         };
@@ -187,7 +200,7 @@ impl Page {
             Err(error)
                 if error.is_context_lost() && result.subtype.as_deref() != Some("promise") =>
             {
-                Ok(result.preview())
+                Ok(result.preview() + "\n")
             }
             printed => Ok(printed?.into_result()?.printed()),
         }
