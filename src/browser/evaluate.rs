@@ -76,13 +76,13 @@ impl RemoteObject {
         }
     }
 
-    /// A string as it is, and another primitive as JSON.
+    /// A line with a string as it is, or another primitive as JSON.
     fn printed(&self) -> String {
         match self.preview().as_str() {
             "undefined" | "NaN" | "Infinity" | "-Infinity" if self.r#type != "string" => {
-                "null".to_owned()
+                "null\n".to_owned()
             }
-            text => text.to_owned(),
+            text => format!("{text}\n"),
         }
     }
 }
@@ -175,12 +175,10 @@ impl Page {
             user_gesture: Some(true),
             ..EvaluateParams::new(code)
         };
-        let was_open = !self.is_closed();
         let result = match self.session.call::<Evaluated, _>(evaluate).await {
             // Chrome drops the reply if a navigation or close that the code starts overtakes it.
             Err(error)
-                if (error.is_context_lost()
-                    || (was_open && matches!(error, BrowserError::TabClosed)))
+                if (error.is_context_lost() || matches!(error, BrowserError::TabClosed))
                     && !code.contains("await") =>
             {
                 return Ok(String::new());

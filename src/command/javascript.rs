@@ -32,7 +32,7 @@ pub const COMMANDS: &[Command] = &[
 async fn eval(state: &mut State, args: &Args) -> Result {
     let (page, deadline) = state.page().await?;
     let result = page.evaluate(&args.all("JS").join(" "), deadline).await?;
-    state.print(result + "\n");
+    state.print(result);
     Ok(())
 }
 

@@ -5,16 +5,20 @@ mod browser;
 #[path = "../../src/browser/find.rs"]
 mod find;
 mod shell;
+mod suites;
 
 use std::fs;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use shell::{Run, cargo, root, target};
 
 const USAGE: &str = "usage: cargo xtask TASK
 
   demo            run the demo shop's scripts, and say where the report is
   test [ARG...]   run all tests; the arguments go to `cargo test`
+  apps            test apps from npm (needs Node.js and npm)
+  leptos          test a Leptos app (needs the wasm32-unknown-unknown target)
+  stress [ROUNDS] repeat the script fixtures with every core kept busy
   bench [WORK...] time cdptest beside Playwright (needs Node.js and npm)
   docs            write docs/commands.md from the command table";
 
@@ -23,6 +27,10 @@ fn main() -> Result<()> {
     match arguments.split_first().map(|(task, rest)| (task.as_str(), rest)) {
         Some(("demo", [])) => demo(),
         Some(("test", rest)) => test(rest),
+        Some(("apps", [])) => suites::apps(),
+        Some(("leptos", [])) => suites::leptos(),
+        Some(("stress", [])) => suites::stress(50),
+        Some(("stress", [rounds])) => suites::stress(rounds.parse()?),
         Some(("bench", rest)) => bench::run(rest),
         Some(("docs", [])) => docs(),
         _ => bail!(USAGE),
@@ -31,28 +39,13 @@ fn main() -> Result<()> {
 
 fn demo() -> Result<()> {
     const FAILS_ON_PURPOSE: &str = "cart/free-shipping-fails-on-purpose";
-    browser::ensure()?;
     let report = target()?.join("cdptest/demo");
-    let status = cargo(&[
-        "run",
-        "--locked",
-        "--",
-        "run",
-        "--root",
-        "fixtures/demo/scripts",
-        "--serve",
-        "fixtures/demo/app",
-    ])
-    .arg("--report-dir")
-    .arg(&report)
-    .status()?;
-    ensure!(status.code() == Some(1), "the demo should end with exit code 1, not {status}");
-
-    let record: serde_json::Value = serde_json::from_slice(&fs::read(report.join("report.json"))?)?;
-    for script in record["scripts"].as_array().into_iter().flatten() {
-        let expected = if script["name"] == FAILS_ON_PURPOSE { "failed" } else { "passed" };
-        ensure!(script["status"] == expected, "{} should have {expected}", script["name"]);
-    }
+    let mut run = suites::cdptest("fixtures/demo/scripts", &report)?;
+    suites::expect(
+        run.args(["--serve", "fixtures/demo/app"]),
+        &report,
+        &[(FAILS_ON_PURPOSE, "no match")],
+    )?;
     println!(
         "\nThe demo went as planned: one script fails on purpose, to show what a failure looks like."
     );

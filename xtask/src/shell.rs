@@ -48,3 +48,18 @@ impl Run for Command {
         Ok(String::from_utf8(output.stdout)?)
     }
 }
+
+/// Copies the files of one of our folders to `folder`, and installs the packages that they pin.
+pub fn install_from_npm(ours: &str, folder: &Path) -> Result<()> {
+    copy_files(ours, folder)?;
+    command("npm", &["ci", "--silent", "--ignore-scripts"]).current_dir(folder).run()
+}
+
+pub fn copy_files(ours: &str, folder: &Path) -> Result<()> {
+    std::fs::create_dir_all(folder)?;
+    for entry in std::fs::read_dir(root().join(ours))? {
+        let entry = entry?;
+        std::fs::copy(entry.path(), folder.join(entry.file_name()))?;
+    }
+    Ok(())
+}

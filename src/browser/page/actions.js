@@ -17,10 +17,21 @@ function inputType(element) {
   return element instanceof HTMLInputElement ? element.type : "";
 }
 
-/** @param {Element} element */
-function announceChange(element) {
-  element.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
-  element.dispatchEvent(new Event("change", { bubbles: true }));
+let pendingChange = () => {};
+
+/**
+ * Has the next call change a field and tell its page. If a handler navigates, Chrome may drop the
+ * reply, and the call that loses it must not be one that is repeated.
+ * @param {Element} field
+ * @param {() => void} change
+ */
+function changeLater(field, change) {
+  pendingChange = () => {
+    pendingChange = () => {};
+    change();
+    field.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
+    field.dispatchEvent(new Event("change", { bubbles: true }));
+  };
 }
 
 /**
@@ -29,13 +40,14 @@ function announceChange(element) {
  * @param {string} text
  */
 function pick(input, text) {
-  const before = input.value;
-  input.value = text;
-  if (input.value.toLowerCase() !== text.toLowerCase()) {
-    input.value = before;
+  const trial = /** @type {HTMLInputElement} */ (input.cloneNode());
+  trial.value = text;
+  if (trial.value.toLowerCase() !== text.toLowerCase()) {
     throw new Setback("refused", `a field of type ${input.type} does not take \`${text}\``);
   }
-  announceChange(input);
+  changeLater(input, () => {
+    input.value = text;
+  });
 }
 
 /**
@@ -152,8 +164,9 @@ function choose(element, choice) {
   if (option.matches(":disabled"))
     throw new Setback("stuck", `has the option \`${choice}\` disabled`);
   element.focus();
-  option.selected = true;
-  announceChange(element);
+  changeLater(element, () => {
+    option.selected = true;
+  });
   return option.value;
 }
 
@@ -213,6 +226,7 @@ const actionCalls = {
 
   async landing() {
     const landing = endGuard();
+    pendingChange();
     await nextTask();
     return landing;
   },

@@ -8,7 +8,7 @@ use std::process::{Child, Command, Stdio};
 use anyhow::{Context, Result, ensure};
 
 use super::flows::{Workload, as_playwright_spec, as_script};
-use crate::shell::{Run, cargo, command, root, target};
+use crate::shell::{Run, cargo, command, install_from_npm, root, target};
 
 #[derive(Clone, Copy)]
 pub enum Interface {
@@ -41,11 +41,7 @@ impl Stage {
         let browser = crate::browser::ensure()?;
         let target = target()?;
         let folder = target.join("bench");
-        fs::create_dir_all(&folder)?;
-        for entry in fs::read_dir(root().join("xtask/bench"))? {
-            let entry = entry?;
-            fs::copy(entry.path(), folder.join(entry.file_name()))?;
-        }
+        install_from_npm("xtask/bench", &folder)?;
         // A user's crate, with cargo's default profile.
         let manifest = format!(
             "[package]\nname = 'bench'\nedition = '2024'\n[workspace]\n[dev-dependencies]\ncdptest.path = {:?}\n\
@@ -54,7 +50,6 @@ impl Stage {
         );
         fs::write(folder.join("Cargo.toml"), manifest)?;
         fs::copy(root().join("Cargo.lock"), folder.join("Cargo.lock"))?;
-        command("npm", &["ci", "--silent", "--ignore-scripts"]).current_dir(&folder).run()?;
         cargo(&["build", "--locked", "--release"]).run()?;
         cargo(&["test", "--no-run"]).current_dir(&folder).run()?;
 
