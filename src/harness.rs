@@ -180,6 +180,10 @@ impl Harness {
             let _ = libtest_mimic::run(&arguments, passed_over);
             return Ok(Exit::Success);
         }
+        if !passed_over.is_empty() {
+            // Only a full run drops the scripts that are gone.
+            found.scope = Default::default();
+        }
         run_as_trials(Suite::load(found, settings, &[]), &suite_name, arguments, passed_over)
     }
 

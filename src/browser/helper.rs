@@ -1,38 +1,19 @@
 //! Calls page/helper.js, which does a step's waiting inside the page, in one round trip.
-//!
-//! It lives in an isolated world: the page cannot see it, or break it by replacing built-ins.
 
-use std::collections::HashMap;
-use std::sync::{MutexGuard, PoisonError};
 use std::time::Duration;
 
-use chromiumoxide::cdp::browser_protocol::accessibility::{self, GetRootAxNodeParams};
 use chromiumoxide::cdp::browser_protocol::dom::DescribeNodeParams;
-use chromiumoxide::cdp::browser_protocol::page::CreateIsolatedWorldParams;
 use chromiumoxide::cdp::js_protocol::runtime::{
-    CallArgument, CallFunctionOnParams, EvaluateParams, ExecutionContextId, RemoteObjectId,
+    CallArgument, CallFunctionOnParams, RemoteObjectId,
 };
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 
+use super::answer::Answer;
 use super::connection::Session;
 use super::evaluate::Evaluated;
 use super::{BrowserError, Deadline, Locator, Page, Result};
-
-const SOURCE: &str = concat!(
-    "(() => {",
-    include_str!("page/elements.js"),
-    include_str!("page/locate.js"),
-    include_str!("page/waiting.js"),
-    include_str!("page/actionable.js"),
-    include_str!("page/actions.js"),
-    include_str!("page/snapshot.js"),
-    include_str!("page/reads.js"),
-    include_str!("page/pictures.js"),
-    include_str!("page/helper.js"),
-    "return helper; })()"
-);
 
 /// The pause before asking again, when a document or frame has gone away under a call.
 const RETRY_PAUSE: Duration = Duration::from_millis(5);
@@ -41,72 +22,6 @@ const RETRY_PAUSE: Duration = Duration::from_millis(5);
 pub struct Frame {
     pub id: String,
     pub session: Session,
-}
-
-#[derive(Clone)]
-pub struct Helper {
-    object: RemoteObjectId,
-    session: String,
-    document: u64,
-    has_roles: bool,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Answer<T> {
-    Value(T),
-    /// The locator goes on inside the helper's prepared element, after this many parts.
-    Frame(usize),
-    Stuck(Stuck),
-    Refused(String),
-    Ambiguous(String),
-    Misuse(String),
-}
-
-#[derive(Deserialize)]
-struct Stuck {
-    reason: String,
-    /// The part that found nothing, and the locators that the page does offer.
-    wanted: Option<String>,
-    offered: Vec<String>,
-}
-
-impl<T> Answer<T> {
-    fn into_result(self, deadline: Deadline) -> Result<T> {
-        match self {
-            Answer::Value(value) => Ok(value),
-            Answer::Stuck(stuck) => {
-                Err(BrowserError::No(format!("timed out after {deadline}: {}", stuck.explain())))
-            }
-            Answer::Refused(reason) => Err(BrowserError::No(reason)),
-            Answer::Ambiguous(reason) => Err(BrowserError::Ambiguous(reason)),
-            Answer::Misuse(reason) => Err(BrowserError::Misuse(reason)),
-            Answer::Frame(_) => {
-                Err(BrowserError::Misuse("this locator cannot lead into a frame".to_owned()))
-            }
-        }
-    }
-}
-
-impl Stuck {
-    fn explain(self) -> String {
-        let wanted = self.wanted.unwrap_or_default();
-        // The same name under another role is nearer than a similar name under the same.
-        let likeness = |other: &str| {
-            let [(kind, name), (other_kind, other_name)] =
-                [&wanted, other].map(|text| text.split_once('=').unwrap_or_default());
-            strsim::sorensen_dice(&name.to_lowercase(), &other_name.to_lowercase())
-                + if kind == other_kind { 0.1 } else { 0.0 }
-        };
-        let mut ranked: Vec<_> = self.offered.iter().map(|each| (likeness(each), each)).collect();
-        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let nearest: Vec<_> = ranked.iter().take(3).map(|(_, each)| format!("`{each}`")).collect();
-        if nearest.is_empty() {
-            self.reason
-        } else {
-            format!("{}; the nearest are {}", self.reason, nearest.join(", "))
-        }
-    }
 }
 
 impl Page {
@@ -255,7 +170,7 @@ impl Page {
             .session
             .call::<Evaluated, _>(call)
             .await
-            .inspect_err(|_| drop(self.helpers().remove(&frame.id)))?;
+            .inspect_err(|_| self.forget_helper(frame))?;
         let unexpected =
             |message: String| BrowserError::Protocol { method: method.to_owned(), message };
         let value = reply
@@ -295,75 +210,5 @@ impl Page {
         let session =
             self.activity.borrow().frame_sessions.get(&id).unwrap_or(&parent.session).clone();
         Ok(Frame { id, session })
-    }
-
-    /// Has Chrome keep the frame's accessibility tree. It would build one for each question.
-    pub(super) fn enable_roles(&self, frame: &Frame) {
-        let had_roles = self
-            .helpers()
-            .get_mut(&frame.id)
-            .is_some_and(|helper| std::mem::replace(&mut helper.has_roles, true));
-        if !had_roles {
-            frame.session.post(accessibility::EnableParams {});
-            frame.session.post(GetRootAxNodeParams { frame_id: Some(frame.id.clone().into()) });
-        }
-    }
-
-    pub(super) fn has_helper(&self, frame: &Frame) -> bool {
-        self.current_helper(frame).is_some()
-    }
-
-    fn document_of(&self, frame: &Frame) -> u64 {
-        self.activity.borrow().frames.get(&frame.id).map_or(0, |navigation| navigation.document)
-    }
-
-    fn current_helper(&self, frame: &Frame) -> Option<RemoteObjectId> {
-        let document = self.document_of(frame);
-        let known = self.helpers().get(&frame.id).cloned();
-        known
-            .filter(|helper| helper.document == document && helper.session == frame.session.id())
-            .map(|helper| helper.object)
-    }
-
-    async fn helper(&self, frame: &Frame) -> Result<RemoteObjectId> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct World {
-            execution_context_id: ExecutionContextId,
-        }
-        if let Some(object) = self.current_helper(frame) {
-            return Ok(object);
-        }
-        let document = self.document_of(frame);
-        let world = CreateIsolatedWorldParams {
-            world_name: Some("cdptest".to_owned()),
-            ..CreateIsolatedWorldParams::new(frame.id.clone())
-        };
-        let World { execution_context_id } = frame.session.call(world).await?;
-        let install = EvaluateParams {
-            context_id: Some(execution_context_id),
-            ..EvaluateParams::new(SOURCE)
-        };
-        let installed = frame
-            .session
-            .call::<Evaluated, _>(install)
-            .await?
-            .into_result()
-            .ok()
-            .and_then(|helper| helper.object_id);
-        let object = installed
-            .ok_or_else(|| BrowserError::PageBroken("the page runs no scripts".to_owned()))?;
-        let helper = Helper {
-            object: object.clone(),
-            session: frame.session.id().to_owned(),
-            document,
-            has_roles: false,
-        };
-        self.helpers().insert(frame.id.clone(), helper);
-        Ok(object)
-    }
-
-    fn helpers(&self) -> MutexGuard<'_, HashMap<String, Helper>> {
-        self.helpers.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

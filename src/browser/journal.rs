@@ -5,11 +5,14 @@ use std::collections::{BTreeSet, VecDeque};
 use chromiumoxide::cdp::browser_protocol::page::HandleJavaScriptDialogParams;
 use serde::Deserialize;
 
-use super::BrowserError;
 use super::connection::Session;
 use super::evaluate::{ExceptionDetails, RemoteObject};
 use super::wire::Event;
+use super::{BrowserError, Visit};
 use crate::lines::Lines;
+
+const MOST_CONSOLE_LINES: usize = 200;
+const MOST_PAGE_ERRORS: usize = 20;
 
 #[derive(Default)]
 pub struct Journal {
@@ -126,5 +129,44 @@ impl Journal {
         }
         self.console.push(format!("uncaught: {text}"));
         self.page_errors.push(text);
+    }
+}
+
+impl Visit {
+    pub fn plan_dialog(&self, answer: DialogAnswer) {
+        self.shared.journal.send_modify(|journal| journal.dialog_answers.push_back(answer));
+    }
+
+    /// What has ended the script, if anything has: a crash, a panic, a dead browser.
+    pub fn alarm(&self) -> Option<BrowserError> {
+        self.shared.journal.borrow().alarm.clone()
+    }
+
+    /// Ends when there is an alarm. It does not borrow the visit.
+    pub fn alarmed(&self) -> impl Future<Output = ()> + use<> {
+        let mut journal = self.shared.journal.subscribe();
+        async move { drop(journal.wait_for(|journal| journal.alarm.is_some()).await) }
+    }
+
+    /// The notes and the typed passwords since the last call.
+    pub fn take_step_news(&self) -> (Vec<String>, Vec<String>) {
+        let mut news = Default::default();
+        self.shared.journal.send_modify(|journal| {
+            news = (
+                std::mem::take(&mut journal.notes).last(MOST_CONSOLE_LINES),
+                std::mem::take(&mut journal.typed_passwords),
+            );
+        });
+        news
+    }
+
+    /// The end of the console, and of the uncaught errors.
+    pub fn console_and_errors(&self) -> (Vec<String>, Vec<String>) {
+        let journal = self.shared.journal.borrow();
+        (journal.console.last(MOST_CONSOLE_LINES), journal.page_errors.last(MOST_PAGE_ERRORS))
+    }
+
+    pub fn authorizations(&self) -> Vec<String> {
+        self.shared.journal.borrow().authorizations.iter().cloned().collect()
     }
 }

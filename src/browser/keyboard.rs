@@ -41,19 +41,24 @@ impl Page {
         deadline: Deadline,
     ) -> Result<()> {
         loop {
-            let (field, aimed) = self
+            let focused = self
                 .operate(locator, Intent::Type, "focusField", json!([text, typing]), deadline)
-                .await?;
+                .await;
+            if let Err(BrowserError::No(_)) = focused {
+                // The text is a password even if its field could not be reached.
+                let is_password = self.ask_at("isPassword", locator, json!([]), deadline).await;
+                if let Ok((true, _)) = is_password {
+                    self.note_password(text);
+                }
+            }
+            let (field, aimed) = focused?;
             match field {
                 Field::File => return self.attach(&aimed, &[folder.join(text)], deadline).await,
                 Field::Picker => return self.finish(&aimed, deadline).await,
                 _ if text.is_empty() && typing == Typing::Append => {
                     return self.finish(&aimed, deadline).await;
                 }
-                Field::Password => self
-                    .shared
-                    .journal
-                    .send_modify(|journal| journal.typed_passwords.push(text.to_owned())),
+                Field::Password => self.note_password(text),
                 Field::Text => {}
             }
             let input = async {
@@ -111,6 +116,10 @@ impl Page {
             .operate(locator, Intent::Attach, "acceptFiles", json!([files.len()]), deadline)
             .await?;
         self.attach(&aimed, files, deadline).await
+    }
+
+    fn note_password(&self, text: &str) {
+        self.shared.journal.send_modify(|journal| journal.typed_passwords.push(text.to_owned()));
     }
 
     /// Each key waits for the one before, so that the page can react between them.

@@ -3,6 +3,7 @@
 
 mod activity;
 mod aim;
+mod answer;
 mod connection;
 pub mod coverage;
 mod deadline;
@@ -29,6 +30,7 @@ mod startup;
 mod storage;
 mod visit;
 mod wire;
+mod world;
 
 pub use deadline::Deadline;
 pub use emulation::{ColorScheme, Device, Emulation, Position};

@@ -11,10 +11,10 @@ use tokio::sync::watch;
 
 use super::activity::Activity;
 use super::connection::Session;
-use super::helper::Helper;
 use super::navigation::Frames;
 use super::visit::Shared;
 use super::wire::{Raw, TargetInfo};
+use super::world::Helper;
 use super::{BrowserError, Deadline, Result};
 
 /// A handle: clones refer to the same tab.

@@ -11,20 +11,19 @@ use chromiumoxide::cdp::browser_protocol::browser::{
 use chromiumoxide::cdp::browser_protocol::target::{
     CloseTargetParams, CreateBrowserContextParams, CreateTargetParams, DisposeBrowserContextParams,
 };
+use futures_util::FutureExt;
 use serde::Deserialize;
 use tokio::sync::watch;
 
 use super::connection::{Listener, Session};
 use super::coverage::Collected;
-use super::journal::{DialogAnswer, Journal};
+use super::journal::Journal;
 use super::mock::Mocks;
 use super::standing::Standing;
 use super::wire::{Attached, Event};
 use super::{BrowserError, BrowserPool, Deadline, Page, Result};
 
 const OPEN_TIMEOUT: Duration = Duration::from_secs(60);
-const MOST_CONSOLE_LINES: usize = 200;
-const MOST_PAGE_ERRORS: usize = 20;
 
 /// What the tabs of one script share.
 pub struct Shared {
@@ -257,44 +256,7 @@ impl Visit {
 
     pub async fn clear_injected(&mut self, deadline: Deadline) -> Result<()> {
         let page = self.page().await?;
-        page.answer(deadline, async { Ok(self.shared.standing.clear_injected().await) }).await
-    }
-
-    pub fn plan_dialog(&self, answer: DialogAnswer) {
-        self.shared.journal.send_modify(|journal| journal.dialog_answers.push_back(answer));
-    }
-
-    /// What has ended the script, if anything has: a crash, a panic, a dead browser.
-    pub fn alarm(&self) -> Option<BrowserError> {
-        self.shared.journal.borrow().alarm.clone()
-    }
-
-    /// Ends when there is an alarm. It does not borrow the visit.
-    pub fn alarmed(&self) -> impl Future<Output = ()> + use<> {
-        let mut journal = self.shared.journal.subscribe();
-        async move { drop(journal.wait_for(|journal| journal.alarm.is_some()).await) }
-    }
-
-    /// The notes and the typed passwords since the last call.
-    pub fn take_step_news(&self) -> (Vec<String>, Vec<String>) {
-        let mut news = Default::default();
-        self.shared.journal.send_modify(|journal| {
-            news = (
-                std::mem::take(&mut journal.notes).last(MOST_CONSOLE_LINES),
-                std::mem::take(&mut journal.typed_passwords),
-            );
-        });
-        news
-    }
-
-    /// The end of the console, and of the uncaught errors.
-    pub fn console_and_errors(&self) -> (Vec<String>, Vec<String>) {
-        let journal = self.shared.journal.borrow();
-        (journal.console.last(MOST_CONSOLE_LINES), journal.page_errors.last(MOST_PAGE_ERRORS))
-    }
-
-    pub fn authorizations(&self) -> Vec<String> {
-        self.shared.journal.borrow().authorizations.iter().cloned().collect()
+        page.answer(deadline, self.shared.standing.clear_injected().map(Ok)).await
     }
 }
 

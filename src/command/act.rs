@@ -1,9 +1,10 @@
 //! Commands that act as a person would.
 
 use super::screenshot::picturing_failure;
-use super::signature::{LOCATOR, Param, parses, positive};
+use super::signature::{LOCATOR, Param, parses};
 use super::{Args, Command, Fault, Result, Run, State};
 use crate::browser::{Chord, Locator, Target, Typing};
+use crate::script::positive;
 
 const FIELD_AND_TEXT: &[Param] = &[LOCATOR, Param::new("TEXT")];
 const TARGET: &[Param] = &[LOCATOR.checked(parses::<Target>)];

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
-use super::signature::{DURATION, Flag, Param, parses, positive};
+use super::signature::{DURATION, Flag, Param, parses};
 use super::{Args, Command, Fault, Result, Run, State};
 use crate::browser::{ColorScheme, Device, DialogAnswer, Emulation, Position};
-use crate::script::parse_duration;
+use crate::script::{parse_duration, positive};
 
 const fn pixels(name: &'static str) -> Param {
     Param::new(name).checked(|text| positive(text).map(drop))

@@ -49,13 +49,6 @@ pub fn parses<T: FromStr<Err = String>>(text: &str) -> std::result::Result<(), S
     text.parse::<T>().map(drop)
 }
 
-pub fn positive(text: &str) -> std::result::Result<u32, String> {
-    text.parse()
-        .ok()
-        .filter(|number| *number > 0)
-        .ok_or_else(|| format!("`{text}` is not a number of 1 or more"))
-}
-
 impl Param {
     pub const fn new(name: &'static str) -> Param {
         Param { name, arity: Arity::One, check: |_| Ok(()), is_pattern: false }

@@ -14,7 +14,7 @@ use crate::command::{
     run_added,
 };
 use crate::record::{Draft, DraftFailure, DraftStep, Outcome, Status};
-use crate::redact::{KnownSecrets, Secret};
+use crate::redact::{KnownSecrets, Secret, declared_in};
 use crate::script::{Expectation, Line};
 
 /// Sourced files that source others many times over could otherwise fill the memory.
@@ -71,6 +71,11 @@ impl Runner {
                 });
                 self.close_step(outcome);
                 if let Some((sourced, _)) = entry {
+                    // Its arguments are known now, and it may type one of them as a password.
+                    self.known.learn(
+                        declared_in(&sourced.script, |name| self.state.variables.peek(name))
+                            .secrets,
+                    );
                     self.run(sourced, depth + 1).await?;
                 }
                 outer.into_iter().for_each(|outer| self.state.variables.restore_arguments(outer));

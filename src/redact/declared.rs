@@ -18,8 +18,19 @@ pub fn declared_in(script: &Script, value_of: impl Fn(&str) -> Option<String>) -
     let lines = |names: &'static [&str]| {
         script.lines.iter().filter(|line| names.contains(&line.name.as_str()))
     };
-    let marked: Vec<String> =
-        lines(&["secret"]).flat_map(|line| &line.arguments).filter_map(Word::literal).collect();
+    let is_password = |locator: &Word| {
+        locator.literal().is_some_and(|text| text.to_lowercase().contains("passw"))
+    };
+    let typed: Vec<_> = lines(&["fill", "send-keys", "sendKeys", "type"])
+        .filter(|line| line.arguments.first().is_some_and(is_password))
+        .flat_map(|line| line.arguments[1..].iter().map(move |word| (line, word)))
+        .collect();
+    let typed_variables = typed.iter().filter_map(|(_, word)| match &word.pieces[..] {
+        [Piece::Variable(reference)] => Some(reference.name.clone()),
+        _ => None,
+    });
+    let marked = lines(&["secret"]).flat_map(|line| &line.arguments).filter_map(Word::literal);
+    let marked: Vec<String> = marked.chain(typed_variables).collect();
     let mut declared = Declared::default();
     declared
         .secrets
@@ -32,16 +43,7 @@ pub fn declared_in(script: &Script, value_of: impl Fn(&str) -> Option<String>) -
             }
         }
     }
-    for line in lines(&["fill", "send-keys", "sendKeys", "type"]) {
-        let is_password = |locator: &Word| {
-            locator.literal().is_some_and(|text| text.to_lowercase().contains("passw"))
-        };
-        if let [locator, typed @ ..] = &line.arguments[..]
-            && is_password(locator)
-        {
-            typed.iter().for_each(|word| declared.add(Secret::TYPED, line, word));
-        }
-    }
+    typed.iter().for_each(|(line, word)| declared.add(Secret::TYPED, line, word));
     for line in lines(&["cookie"]) {
         if let [verb, name, value, ..] = &line.arguments[..]
             && let (Some("set"), Some(name), Some(text)) =

@@ -113,5 +113,12 @@ pub fn parse_duration(text: &str) -> Result<std::time::Duration, String> {
     }
 }
 
+pub fn positive(text: &str) -> Result<u32, String> {
+    text.parse()
+        .ok()
+        .filter(|number| *number > 0)
+        .ok_or_else(|| format!("`{text}` is not a number of 1 or more"))
+}
+
 #[cfg(test)]
 mod tests;

@@ -2,18 +2,19 @@
 //! cdptest.toml.
 
 mod go;
+mod options;
 mod sources;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
 pub use go::translate_flags;
+use options::{OPTIONS, Setting};
 pub use sources::{Layer, flags};
 
 use crate::app::{InProcess, Source};
 use crate::command::Added;
 use crate::redact::Allowlist;
-use crate::script::parse_duration;
 
 pub struct Settings {
     pub app: Option<Source>,
@@ -47,187 +48,6 @@ pub struct Code {
     pub options: Layer,
     pub server: Option<InProcess>,
     pub added: Added,
-}
-
-pub struct Setting {
-    name: &'static str,
-    kind: Kind,
-    help: &'static str,
-    apply: fn(&mut Settings, &str) -> Result<(), String>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Kind {
-    /// One value, shown under this name in the help.
-    One(&'static str),
-    /// May be repeated. In a variable, these characters separate the values.
-    Many(&'static str, &'static [char]),
-    Switch,
-}
-
-const OPTIONS: &[Setting] = &[
-    Setting {
-        name: "url",
-        kind: Kind::One("URL"),
-        help: "The base URL of an app that is already running",
-        apply: |settings, url| match url.split_once("://") {
-            Some(("http" | "https" | "file", rest)) if !rest.is_empty() => {
-                set(&mut settings.app, Some(Source::Url(url.to_owned())))
-            }
-            _ => Err(format!("`{url}` is not a URL; write it like http://localhost:3000")),
-        },
-    },
-    Setting {
-        name: "serve",
-        kind: Kind::One("DIR"),
-        help: "Serve this folder on loopback, as the base URL",
-        apply: |settings, folder| set(&mut settings.app, Some(Source::Folder(folder.into()))),
-    },
-    Setting {
-        name: "server",
-        kind: Kind::One("COMMAND"),
-        help: "Start the app with this shell command, wait until it answers at --url, and stop it afterwards",
-        apply: |settings, command| set(&mut settings.server, Some(command.to_owned())),
-    },
-    Setting {
-        name: "server-timeout",
-        kind: Kind::One("DUR"),
-        help: "How long the --server command may take to answer [default: 2m]",
-        apply: |settings, text| set(&mut settings.server_timeout, positive_duration(text)?),
-    },
-    Setting {
-        name: "ready",
-        kind: Kind::One("JS"),
-        help: "An expression that must be true in each page before the first action there",
-        apply: |settings, expression| set(&mut settings.ready, Some(expression.to_owned())),
-    },
-    Setting {
-        name: "fail-on-page-error",
-        kind: Kind::Switch,
-        help: "Fail a script as soon as its page has an uncaught error",
-        apply: |settings, text| set(&mut settings.fail_on_page_error, switch(text)?),
-    },
-    Setting {
-        name: "state-dir",
-        kind: Kind::One("DIR"),
-        help: "Where `state save` keeps logins [default: in target/cdptest-state]",
-        apply: |settings, folder| set(&mut settings.state_dir, folder.into()),
-    },
-    Setting {
-        name: "added-command",
-        kind: Kind::Many("USAGE", &[',']),
-        help: "A command that the harness adds from Rust, such as 'seed COUNT', for `check`",
-        apply: |settings, usage| settings.added.add_command(usage, None),
-    },
-    Setting {
-        name: "added-condition",
-        kind: Kind::Many("NAME", &[',']),
-        help: "A condition that the harness adds from Rust, for `check`",
-        apply: |settings, name| settings.added.add_condition(name, None),
-    },
-    Setting {
-        name: "report-dir",
-        kind: Kind::One("DIR"),
-        help: "Where the report goes [default: in target/cdptest]",
-        apply: |settings, folder| set(&mut settings.report_dir, folder.into()),
-    },
-    Setting {
-        name: "root",
-        kind: Kind::One("DIR"),
-        help: "The folder that scripts are named from, and that runs when no path is given [default: .]",
-        apply: |settings, folder| set(&mut settings.root, folder.into()),
-    },
-    Setting {
-        name: "exclude",
-        kind: Kind::Many("GLOB", &[',']),
-        help: "Leave out the files and folders whose name, or path below the root, matches",
-        apply: |settings, glob| {
-            let glob = globset::Glob::new(glob.trim_start_matches("./").trim_end_matches('/'));
-            glob.map(|glob| settings.exclude.push(glob)).map_err(|error| error.to_string())
-        },
-    },
-    Setting {
-        name: "browser",
-        kind: Kind::One("PATH"),
-        help: "The Chrome or Chromium to start [default: one that is installed]",
-        apply: |settings, program| set(&mut settings.browser, Some(program.into())),
-    },
-    Setting {
-        name: "browser-arg",
-        kind: Kind::Many("ARG", &[' ']),
-        help: "One more argument for the browser",
-        apply: |settings, argument| {
-            settings.browser_args.push(argument.to_owned());
-            Ok(())
-        },
-    },
-    Setting {
-        name: "jobs",
-        kind: Kind::One("N"),
-        help: "How many scripts run at a time [default: twice the number of cores]",
-        apply: |settings, text| {
-            let jobs = text.parse().ok().filter(|jobs| *jobs > 0);
-            set(
-                &mut settings.jobs,
-                jobs.ok_or_else(|| format!("`{text}` is not a number of 1 or more"))?,
-            )
-        },
-    },
-    Setting {
-        name: "timeout",
-        kind: Kind::One("DUR"),
-        help: "How long one wait may take [default: 10s]",
-        apply: |settings, text| set(&mut settings.timeout, positive_duration(text)?),
-    },
-    Setting {
-        name: "script-timeout",
-        kind: Kind::One("DUR"),
-        help: "How long one script may take [default: 2m]",
-        apply: |settings, text| set(&mut settings.script_timeout, positive_duration(text)?),
-    },
-    Setting {
-        name: "allow-env",
-        kind: Kind::Many("NAME", &[',', ' ']),
-        help: "Show this inherited variable in reports; `*` is a wildcard",
-        apply: |settings, pattern| settings.allowlist.add(pattern),
-    },
-    Setting {
-        name: "coverage",
-        kind: Kind::Switch,
-        help: "Write coverage.json for each script [default: on]",
-        apply: |settings, text| set(&mut settings.coverage, switch(text)?),
-    },
-    Setting {
-        name: "short",
-        kind: Kind::Switch,
-        help: "Make the condition [short] true",
-        apply: |settings, text| set(&mut settings.short, switch(text)?),
-    },
-    Setting {
-        name: "verbose",
-        kind: Kind::Switch,
-        help: "Print each script's log, and make the condition [verbose] true",
-        apply: |settings, text| set(&mut settings.verbose, switch(text)?),
-    },
-];
-
-fn set<T>(field: &mut T, value: T) -> Result<(), String> {
-    *field = value;
-    Ok(())
-}
-
-fn positive_duration(text: &str) -> Result<Duration, String> {
-    Some(parse_duration(text)?)
-        .filter(|duration| !duration.is_zero())
-        .ok_or_else(|| "it must be more than 0".to_owned())
-}
-
-fn switch(text: &str) -> Result<bool, String> {
-    match text.to_lowercase().as_str() {
-        "1" | "true" | "on" => Ok(true),
-        "0" | "false" | "off" => Ok(false),
-        _ => Err(format!("`{text}` is not one of on, off, true, false, 1 and 0")),
-    }
 }
 
 impl Settings {

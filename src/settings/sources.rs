@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use clap::{Arg, ArgAction, ArgMatches};
 use toml::{Spanned, Value};
 
-use super::{Kind, OPTIONS, Setting, go};
+use super::go;
+use super::options::{Kind, OPTIONS, Setting};
 use crate::script::nearest;
 
 const FILE: &str = "cdptest.toml";

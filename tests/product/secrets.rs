@@ -154,3 +154,24 @@ fn errors_are_masked_and_chrome_gets_no_private_variable() {
     let seen = std::fs::read_to_string(project.path("seen")).unwrap();
     assert!(seen.contains("LANG=de_DE") && !seen.contains(TOKEN));
 }
+
+#[test]
+fn a_password_is_masked_although_it_was_never_typed() {
+    let project = Project::new(&[
+        (
+            "stuck.txt",
+            "navigate /page.html\ntimeout 100ms\nfill input never-typed-1\n-- page.html --\n<input type=password disabled>",
+        ),
+        (
+            "passed-on.txt",
+            "source login.cdp ada never-typed-2\n-- login.cdp --\nexists missing\nfill label=Password $ARG2\n",
+        ),
+        ("variable.txt", "env PW=never-typed-3\nexists missing\nfill label=Password $PW\n"),
+        (
+            "set.txt",
+            "eval [...\"4-depyt-reven\"].reverse().join(\"\")\nset T\nsecret T\ncookie set sid never-typed-5 localhost\ncookie clear\n",
+        ),
+    ]);
+    let ran = project.run("run --verbose").exits(1).says("| [redacted:T]\n");
+    assert_lacks(&everything(&project, &ran), "never-typed");
+}

@@ -78,7 +78,11 @@ pub fn stress(rounds: usize) -> Result<()> {
     let cores = std::thread::available_parallelism()?.get();
     std::thread::scope(|scope| {
         for _ in 0..cores {
-            scope.spawn(|| while !is_done.load(Ordering::Relaxed) {});
+            scope.spawn(|| {
+                while !is_done.load(Ordering::Relaxed) {
+                    std::hint::spin_loop()
+                }
+            });
         }
         let outcome = (1..=rounds).try_for_each(|round| {
             // Every second round gives each site a process of its own.

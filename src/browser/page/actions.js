@@ -236,6 +236,9 @@ const actionCalls = {
       focusField(element, text, typing === "replace"),
     ),
 
+  isPassword: (_, /** @type {Locator} */ locator) =>
+    inputType(controlOf(existing(locator), "input")) === "password",
+
   choose: (_, /** @type {string} */ choice) =>
     attempt("select", (element) => choose(element, choice)),
 

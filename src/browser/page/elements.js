@@ -1,4 +1,4 @@
-// Says what an element is. The files that helper.rs names are joined into one scope.
+// Says what an element is. The files that world.rs names are joined into one scope.
 
 /** Ends a call with something other than a value. */
 class Setback {
