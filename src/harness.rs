@@ -18,7 +18,7 @@ use crate::console;
 use crate::record::{Exit, ScriptRecord, Status};
 use crate::report::ScriptFolder;
 use crate::settings::{self, Code, Layer, Settings};
-use crate::suite::{Refusal, Suite, discover};
+use crate::suite::{Pace, Refusal, Suite, discover};
 
 /// libtest-mimic takes only one filter, so the filtering is done here. What it leaves out gets this
 /// name and is skipped, which keeps the count of tests "filtered out" true.
@@ -225,7 +225,7 @@ fn run_as_trials(
         }));
     }
     suite.add_setup_scripts()?;
-    arguments.test_threads = Some(suite.settings().jobs.min(outcomes.len()));
+    arguments.test_threads = Some(Pace::new(suite.settings().jobs).most.min(outcomes.len()));
     let is_json = arguments.format == Some(FormatSetting::Json);
     let verbose = suite.settings().verbose && !is_json;
     let conclusion = std::thread::scope(|scope| {

@@ -16,13 +16,24 @@ pub struct Lines {
 }
 
 impl Lines {
-    pub fn push(&mut self, mut line: String) {
+    pub fn push(&mut self, line: String) {
+        self.lines.push_back(String::new());
+        self.replace(self.count() - 1, line);
+    }
+
+    /// Replaces the line that had this number, from 0, if it is still kept.
+    pub fn replace(&mut self, number: usize, mut line: String) {
+        let Some(kept) =
+            number.checked_sub(self.dropped).and_then(|index| self.lines.get_mut(index))
+        else {
+            return;
+        };
         if line.len() > LONGEST_LINE {
             self.has_gap = true;
             line = format!("[a line of over {} MiB left out]", LONGEST_LINE >> 20);
         }
-        self.bytes += line.len();
-        self.lines.push_back(line);
+        self.bytes = self.bytes - kept.len() + line.len();
+        *kept = line;
         while self.bytes > MOST_BYTES || self.lines.len() > MOST_LINES {
             self.bytes -= self.lines.pop_front().map_or(0, |line| line.len());
             self.dropped += 1;

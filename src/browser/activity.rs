@@ -75,9 +75,10 @@ impl Listener for FrameListener {
 impl Page {
     fn route(&self, session: &Session, event: Event) -> Option<()> {
         match event.method {
-            method if Journal::EVENTS.contains(&method) => {
-                self.shared.journal.send_modify(|journal| _ = journal.hear(session, event))
-            }
+            method if Journal::EVENTS.contains(&method) => self
+                .shared
+                .journal
+                .send_modify(|journal| _ = journal.hear(session, event, &self.shared.journal)),
             "Fetch.requestPaused" => self.shared.mocks.answer(session, event.read()?),
             "Target.attachedToTarget" => self.adopt_frame(session, event.read()?),
             _ => self.activity.send_modify(|activity| _ = self.update(activity, session, event)),

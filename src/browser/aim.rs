@@ -45,6 +45,7 @@ impl Aimed {
 enum Landing {
     Landed,
     Swallowed(String),
+    Refused,
     Unseen,
 }
 
@@ -149,6 +150,9 @@ impl Page {
                 "timed out after {deadline}: {other} takes the input meant for `{}`",
                 locator.text
             ))),
+            Landing::Refused => {
+                Err(BrowserError::No(format!("`{}` refused the text, and is empty", locator.text)))
+            }
             Landing::Unseen => {
                 Err(BrowserError::No(format!("the input did not reach `{}`", locator.text)))
             }

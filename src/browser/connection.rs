@@ -205,6 +205,10 @@ impl Session {
                     None => self.with_id(Some(&session_id)).post(RunIfWaitingForDebuggerParams {}),
                 }
             }
+            ("Browser.downloadWillBegin" | "Browser.downloadProgress", None) => {
+                let listeners: Vec<_> = self.routes().contexts.values().cloned().collect();
+                listeners.iter().for_each(|listener| listener.hear(self, event));
+            }
             (_, Some(id)) => {
                 let listener = self.routes().listeners.get(id).cloned();
                 listener.inspect(|listener| listener.hear(&self.with_id(Some(id)), event));

@@ -177,7 +177,15 @@ impl Page {
             run_immediately: Some(true),
             ..AddScriptToEvaluateOnNewDocumentParams::new(source)
         };
-        self.keep_in_force(None, vec![Raw::of(script)], deadline).await
+        self.keep_in_force(None, vec![Raw::of(script)], deadline).await?;
+        if advance > 0 {
+            self.wait_for(
+                r#"globalThis[Symbol.for("cdptest.clock")].done.then(() => true)"#,
+                deadline,
+            )
+            .await?;
+        }
+        Ok(())
     }
 
     async fn user_agent(&self, platform: Option<&str>, deadline: Deadline) -> Result<String> {

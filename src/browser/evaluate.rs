@@ -5,9 +5,11 @@ use std::fmt;
 use chromiumoxide::cdp::js_protocol::runtime::{
     CallFunctionOnParams, EvaluateParams, RemoteObjectId,
 };
+use futures_util::future::OptionFuture;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::connection::Session;
 use super::{BrowserError, Deadline, Page, Result};
 
 /// Any state of a page may make an expression true, and none of it is announced.
@@ -48,31 +50,68 @@ struct Preview {
 #[derive(Deserialize)]
 struct Property {
     name: String,
+    r#type: String,
     value: Option<String>,
 }
 
+impl Property {
+    fn shown(&self) -> String {
+        // Chrome cuts long values in the middle, which could leave half a secret.
+        let value = self.value.as_deref().filter(|value| !value.contains('…')).unwrap_or("…");
+        if self.r#type == "string" { Value::from(value).to_string() } else { value.to_owned() }
+    }
+}
+
 impl RemoteObject {
-    /// What a console shows, with properties as JSON so that sensitive ones are recognised.
+    /// What a console shows. Of an object that is its first few properties, as JSON so that
+    /// sensitive ones are recognised.
     pub fn preview(&self) -> String {
         match (&self.value, &self.preview) {
             (Some(Value::String(text)), _) => text.clone(),
-            (_, Some(preview)) if matches!(self.subtype.as_deref(), None | Some("array")) => {
-                // Chrome cuts long values in the middle, which could leave half a secret.
-                let property = |Property { name, value }: &Property| {
-                    let value =
-                        value.as_deref().filter(|value| !value.contains('…')).unwrap_or("…");
-                    format!("{}: {}", Value::from(name.as_str()), Value::from(value))
+            (_, Some(preview)) if self.is_data() => {
+                let is_array = self.subtype.is_some();
+                let property = |each: &Property| {
+                    if is_array {
+                        each.shown()
+                    } else {
+                        format!("{}:{}", Value::from(each.name.as_str()), each.shown())
+                    }
                 };
                 let properties = preview
                     .properties
                     .iter()
                     .map(property)
                     .chain(preview.overflow.then(|| "…".to_owned()));
-                format!("{{{}}}", properties.collect::<Vec<_>>().join(", "))
+                let listed = properties.collect::<Vec<_>>().join(",");
+                if is_array { format!("[{listed}]") } else { format!("{{{listed}}}") }
             }
             (value, _) => (self.description.clone())
                 .or(value.as_ref().map(Value::to_string))
                 .unwrap_or_else(|| self.subtype.as_ref().unwrap_or(&self.r#type).clone()),
+        }
+    }
+
+    /// Whether it is a plain object or an array.
+    pub fn is_data(&self) -> bool {
+        self.r#type == "object" && matches!(self.subtype.as_deref(), None | Some("array"))
+    }
+
+    /// An object's whole JSON, asked for at once; otherwise, or if that fails, its preview.
+    pub fn in_full(&self, session: &Session) -> impl Future<Output = String> + use<> {
+        let preview = self.preview();
+        let asked = self.object_id.clone().filter(|_| self.is_data()).map(|object| {
+            let stringify =
+                CallFunctionOnParams::new("function () { return JSON.stringify(this) }");
+            session.call::<Evaluated, _>(CallFunctionOnParams {
+                object_id: Some(object),
+                silent: Some(true),
+                ..stringify
+            })
+        });
+        async move {
+            let json =
+                OptionFuture::from(asked).await.and_then(|reply| reply.ok()?.into_result().ok());
+            json.map_or(preview, |json| json.preview())
         }
     }
 
@@ -94,18 +133,19 @@ pub struct ExceptionDetails {
 }
 
 impl ExceptionDetails {
-    /// Whether the code did not compile. One that `JSON.parse` throws has a stack.
+    /// Whether the code did not compile. Other syntax errors have a stack, or are about JSON.
     fn is_syntax_error(&self) -> bool {
         let text = self.to_string();
-        text.starts_with("SyntaxError") && !text.contains("\n    at ")
+        text.starts_with("SyntaxError") && !text.contains("\n    at ") && !text.contains("JSON")
     }
 }
 
 impl fmt::Display for ExceptionDetails {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(
-            &self.exception.as_ref().map_or_else(|| self.text.clone(), RemoteObject::preview),
-        )
+        let bare = || {
+            self.text.trim_start_matches("Uncaught ").trim_start_matches("(in promise) ").to_owned()
+        };
+        formatter.write_str(&self.exception.as_ref().map_or_else(bare, RemoteObject::preview))
     }
 }
 
@@ -182,6 +222,11 @@ impl Page {
                     && !code.contains("await") =>
             {
                 return Ok(String::new());
+            }
+            Ok(Evaluated { exception_details: Some(thrown), .. }) if thrown.is_syntax_error() => {
+                return Err(BrowserError::Misuse(format!(
+                    "the JavaScript does not parse: {thrown}"
+                )));
             }
             reply => reply?.into_result()?,
         };

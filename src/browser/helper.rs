@@ -74,7 +74,14 @@ impl Page {
                 match self.call_helper(frame, method, all, deadline).await? {
                     Answer::Frame(used) => {
                         rest.parts.drain(..used);
-                        path.push(self.prepared_frame(frame).await?);
+                        let inner = self.prepared_frame(frame).await?;
+                        if self.activity.borrow().frames.is_awaiting(&inner.id) {
+                            self.wait_for_reply(&inner.id, deadline).await?;
+                            // Its new document may live in another process.
+                            (path, rest) = (vec![self.main_frame()], locator.clone());
+                        } else {
+                            path.push(inner);
+                        }
                     }
                     answer => return Ok((answer.into_result(deadline)?, path)),
                 }

@@ -1,11 +1,16 @@
 //! What a script's pages have said and done, in all their tabs and frames.
 
 use std::collections::{BTreeSet, VecDeque};
+use std::sync::LazyLock;
 
 use chromiumoxide::cdp::browser_protocol::page::HandleJavaScriptDialogParams;
+use futures_util::future::join_all;
+use regex::{Captures, Regex};
 use serde::Deserialize;
+use tokio::sync::watch;
 
 use super::connection::Session;
+use super::download::Download;
 use super::evaluate::{ExceptionDetails, RemoteObject};
 use super::wire::Event;
 use super::{BrowserError, Visit};
@@ -25,6 +30,13 @@ pub struct Journal {
     pub typed_passwords: Vec<String>,
     /// The tokens of the Authorization headers that were sent.
     pub authorizations: BTreeSet<String>,
+    /// The name and value of each cookie that was sent or received.
+    pub cookies: BTreeSet<(String, String)>,
+    /// All of the browser's, in the order of their start.
+    pub downloads: Vec<Download>,
+    pub reads_console: bool,
+    /// How many console lines are still being fetched in full.
+    pub expanding: usize,
     pub dialog_answers: VecDeque<DialogAnswer>,
     /// For each popup that is about to appear, whether it was opened with a URL.
     pub opening: VecDeque<bool>,
@@ -72,13 +84,19 @@ impl Journal {
         "Runtime.exceptionThrown",
     ];
 
-    pub(super) fn hear(&mut self, session: &Session, event: Event) -> Option<()> {
+    /// `own` is the journal's handle, for what is added to it later.
+    pub(super) fn hear(
+        &mut self,
+        session: &Session,
+        event: Event,
+        own: &watch::Sender<Journal>,
+    ) -> Option<()> {
         match event.method {
             "Page.javascriptDialogOpening" => self.answer(session, event.read()?),
             "Page.windowOpen" => {
                 self.opening.push_back(event.read::<WindowOpen>()?.url.contains("://"))
             }
-            "Runtime.consoleAPICalled" => self.log(event.read()?),
+            "Runtime.consoleAPICalled" => self.log(event.read()?, session, own),
             _ => self.report(&event.read::<Thrown>()?.exception_details),
         }
         Some(())
@@ -102,8 +120,25 @@ impl Journal {
         ));
     }
 
-    fn log(&mut self, ConsoleCall { r#type, args }: ConsoleCall) {
-        let text = args.iter().map(RemoteObject::preview).collect::<Vec<_>>().join(" ");
+    fn log(
+        &mut self,
+        ConsoleCall { r#type, args }: ConsoleCall,
+        session: &Session,
+        own: &watch::Sender<Journal>,
+    ) {
+        if self.reads_console && args.iter().any(RemoteObject::is_data) {
+            let words = join_all(args.iter().map(|each| each.in_full(session)));
+            let (number, level, own) = (self.console.count(), r#type.clone(), own.clone());
+            self.expanding += 1;
+            tokio::spawn(async move {
+                let line = format!("{level}: {}", formatted(words.await));
+                own.send_modify(|journal| {
+                    journal.console.replace(number, line);
+                    journal.expanding -= 1;
+                });
+            });
+        }
+        let text = formatted(args.iter().map(RemoteObject::preview).collect());
         // Panic hooks log the message, then a stack. The trap that follows says nothing.
         if r#type == "error"
             && text
@@ -122,7 +157,7 @@ impl Journal {
 
     fn report(&mut self, thrown: &ExceptionDetails) {
         let text = thrown.to_string();
-        if text.starts_with("RuntimeError") && text.contains("wasm") {
+        if text.starts_with("RuntimeError") && (text.contains("wasm") || !text.contains('\n')) {
             self.raise(BrowserError::PageBroken(format!("the page's WebAssembly trapped: {text}")));
         } else if self.fail_on_page_error {
             self.raise(BrowserError::PageBroken(format!("the page has an uncaught error: {text}")));
@@ -132,7 +167,28 @@ impl Journal {
     }
 }
 
+/// Puts the later words in place of the first one's `%s`, `%d` and the like, as a console does.
+fn formatted(words: Vec<String>) -> String {
+    // `%d0` is left alone: it is percent-encoding, perhaps of a secret.
+    static SPECIFIER: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new("%[[:xdigit:]]{2}|%[sdifoOc]").expect("a valid pattern"));
+    let mut words = words.into_iter();
+    let first = words.next().unwrap_or_default();
+    let first = SPECIFIER.replace_all(&first, |found: &Captures| {
+        match (found[0].len() == 2).then(|| words.next()).flatten() {
+            Some(_) if &found[0] == "%c" => String::new(),
+            word => word.unwrap_or_else(|| found[0].to_owned()),
+        }
+    });
+    [first.into_owned()].into_iter().chain(words).collect::<Vec<_>>().join(" ")
+}
+
 impl Visit {
+    /// Has logged objects fetched in full, which costs the page time and runs its getters.
+    pub fn prepare_to_read_console(&self) {
+        self.shared.journal.send_modify(|journal| journal.reads_console = true);
+    }
+
     pub fn plan_dialog(&self, answer: DialogAnswer) {
         self.shared.journal.send_modify(|journal| journal.dialog_answers.push_back(answer));
     }

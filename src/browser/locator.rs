@@ -67,8 +67,18 @@ impl FromStr for Part {
             "css" if rest.starts_with("coord:") => {
                 return Err("only `click`, `dblclick`, `hover` and `drag` take a point".to_owned());
             }
-            "css" => Part::Css { value: rest.to_owned() },
             "xpath" => Part::Xpath { value: rest.to_owned() },
+            _ if prefix != "css"
+                && value.starts_with('"')
+                && value.ends_with('"')
+                && value.matches('"').count() == 2 =>
+            {
+                return Err(format!(
+                    "double quotes would be part of the name; write '{prefix}={}'",
+                    value.trim_matches('"')
+                ));
+            }
+            "css" => Part::Css { value: rest.to_owned() },
             "label" => Part::Label { value },
             "text" => Part::Text { value },
             "placeholder" => Part::Placeholder { value },

@@ -7,6 +7,7 @@ mod answer;
 mod connection;
 pub mod coverage;
 mod deadline;
+mod download;
 mod emulation;
 mod error;
 mod evaluate;

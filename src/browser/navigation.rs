@@ -85,6 +85,11 @@ impl Frames {
         self.get(id).is_none_or(Navigation::is_idle)
     }
 
+    /// Whether the frame's document is about to be replaced.
+    pub fn is_awaiting(&self, id: &str) -> bool {
+        self.get(id).is_some_and(|frame| frame.requested || frame.awaited.is_some())
+    }
+
     /// Returns the loader of a new main document.
     pub fn hear(&mut self, event: Event) -> Option<String> {
         let details: FrameEvent = event.read()?;
@@ -250,8 +255,21 @@ impl Page {
     }
 
     pub(super) async fn wait_for_frame(&self, id: &str, deadline: Deadline) -> Result<()> {
-        match deadline.limit(self.until(|activity| activity.frames.is_idle(id))).await {
-            Some(idle) => idle,
+        self.wait_or_give_up(id, |frames| frames.is_idle(id), deadline).await
+    }
+
+    pub(super) async fn wait_for_reply(&self, id: &str, deadline: Deadline) -> Result<()> {
+        self.wait_or_give_up(id, |frames| !frames.is_awaiting(id), deadline).await
+    }
+
+    async fn wait_or_give_up(
+        &self,
+        id: &str,
+        holds: impl Fn(&Frames) -> bool,
+        deadline: Deadline,
+    ) -> Result<()> {
+        match deadline.limit(self.until(|activity| holds(&activity.frames))).await {
+            Some(outcome) => outcome,
             None => Err(self.give_up_loading(id, deadline).await),
         }
     }

@@ -86,6 +86,9 @@ impl Requests {
         journal: &watch::Sender<Journal>,
         startup: &mut Startup,
     ) -> Option<()> {
+        if event.method.ends_with("ExtraInfo") {
+            return learn_cookies(event, journal);
+        }
         const ENDS: [&str; 3] =
             ["Network.requestWillBeSent", "Network.loadingFinished", "Network.loadingFailed"];
         // A request that is sent again under its id has ended in a redirect.
@@ -164,6 +167,26 @@ impl Requests {
     fn are_settled(&self) -> bool {
         self.pending.values().all(|request| request.number <= self.given_up)
     }
+}
+
+/// A session's cookie may be gone again by the script's end, after a log-out.
+fn learn_cookies(event: Event, journal: &watch::Sender<Journal>) -> Option<()> {
+    #[derive(Deserialize)]
+    struct Exchange {
+        headers: HashMap<String, String>,
+    }
+    let Exchange { headers } =
+        Some(event).filter(|event| event.params.contains("ookie\":"))?.read()?;
+    let pairs = headers.iter().flat_map(|(name, value)| match name.to_lowercase().as_str() {
+        "cookie" => value.split(';').collect(),
+        "set-cookie" => value.lines().filter_map(|line| line.split(';').next()).collect(),
+        _ => Vec::new(),
+    });
+    let cookies = pairs
+        .filter_map(|pair| pair.trim().split_once('='))
+        .map(|(name, value)| (name.to_owned(), value.to_owned()));
+    journal.send_modify(|journal| journal.cookies.extend(cookies));
+    Some(())
 }
 
 impl Page {

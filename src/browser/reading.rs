@@ -71,6 +71,7 @@ impl Page {
     ) -> Result<String> {
         let mut journal = self.shared.journal.subscribe();
         loop {
+            deadline.with_grace().limit(journal.wait_for(|journal| journal.expanding == 0)).await;
             let (count, text) = {
                 let journal = journal.borrow();
                 let lines = reading.lines(&journal);
@@ -102,6 +103,13 @@ impl Page {
         visible: bool,
         deadline: Deadline,
     ) -> Result<()> {
-        self.ask_at("visibility", locator, json!([visible]), deadline).await.map(|((), _)| ())
+        let wait = || self.ask_at::<()>("visibility", locator, json!([visible]), deadline);
+        wait().await?;
+        if !visible {
+            // What is not there yet may be on its way.
+            self.settle(deadline).await?;
+            wait().await?;
+        }
+        Ok(())
     }
 }

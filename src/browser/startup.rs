@@ -11,7 +11,7 @@ use super::activity::Activity;
 use super::connection::Session;
 use super::network::{Kind, SETTLE_LIMIT};
 use super::wire::Event;
-use super::{BrowserError, Deadline, Page, Result};
+use super::{BrowserError, Deadline, Page, Result, Visit};
 
 const BINDING: &str = "cdptestWebAssembly";
 /// How long a module that was only preloaded may lie unused before it is taken not to matter.
@@ -88,6 +88,19 @@ impl Activity {
     fn may_start(&self) -> bool {
         self.startup.unused.is_some()
             || (!self.startup.has_started && self.requests.pending_of(Kind::Script).is_some())
+    }
+}
+
+impl Visit {
+    /// Where an error in the page fails the script, lets the last line's requests bring theirs.
+    pub async fn await_late_errors(&self, deadline: Deadline) {
+        let can_fail = |page: &&Page| {
+            self.shared.journal.borrow().fail_on_page_error
+                || page.activity.borrow().startup.has_compiled
+        };
+        if let Some(page) = self.open_page().filter(can_fail) {
+            let _ = page.settle(deadline).await;
+        }
     }
 }
 

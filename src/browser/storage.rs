@@ -89,15 +89,15 @@ impl Page {
 }
 
 impl Visit {
-    /// The cookies of all users. Their tabs need not be alive.
-    pub async fn all_cookies(&self, deadline: Deadline) -> Vec<Cookie> {
-        let mut all = Vec::new();
+    /// The name and value of each cookie that any user has or had. Their tabs need not be alive.
+    pub async fn all_cookies(&self, deadline: Deadline) -> BTreeSet<(String, String)> {
+        let mut all = self.shared.journal.borrow().cookies.clone();
         for (browser, context) in self.contexts() {
             if let Some(Ok(Cookies { cookies })) = deadline
                 .limit(browser.call(GetCookiesParams { browser_context_id: Some(context) }))
                 .await
             {
-                all.extend(cookies);
+                all.extend(cookies.into_iter().map(|cookie| (cookie.name, cookie.value)));
             }
         }
         all

@@ -55,11 +55,14 @@ struct User {
     trail: Vec<Page>,
 }
 
-/// Hears of a context's new tabs.
+/// Hears of a context's new tabs, and of downloads.
 struct TabListener(Arc<Shared>);
 
 impl Listener for TabListener {
     fn hear(&self, browser: &Session, event: Event) {
+        if event.method.starts_with("Browser.download") {
+            return self.0.journal.send_modify(|journal| journal.hear_download(event));
+        }
         let Some(Attached { session_id, target_info }) = event.read() else { return };
         let page = Page::adopt(browser.with_id(Some(&session_id)), target_info, &self.0);
         self.0.tabs.send_modify(|tabs| tabs.push(page));
@@ -167,8 +170,9 @@ impl Visit {
         browser.listen_for_tabs(&context, Some(Arc::new(TabListener(self.shared.clone()))));
         browser.post(SetDownloadBehaviorParams {
             browser_context_id: Some(context.clone().into()),
+            events_enabled: Some(true),
             download_path: Some(self.downloads.to_string_lossy().into_owned()),
-            ..SetDownloadBehaviorParams::new(SetDownloadBehaviorBehavior::Allow)
+            ..SetDownloadBehaviorParams::new(SetDownloadBehaviorBehavior::AllowAndName)
         });
         self.users.push(User {
             name: self.user_name.clone(),

@@ -52,7 +52,7 @@ pub const COMMANDS: &[Command] = &[
     Command::new("select", &[LOCATOR, Param::new("CHOICE").one_or_more()], Run::Later(|state, args| Box::pin(select(state, args))))
         .about(
             "Picks the option of a `<select>` whose value or text is CHOICE, and sets `$SELECTED` to its value. It waits \
-             for the option. For a list that the page draws itself, click it and then `option=...`.",
+             for the option, and adds to the choices of a `multiple` one. For a list that the page draws itself, click it and then `option=...`.",
         )
         .example("select label=Delivery Next day"),
     Command::new("upload", &[LOCATOR, Param::new("FILE").one_or_more()], Run::Later(|state, args| Box::pin(upload(state, args))))

@@ -36,7 +36,7 @@ pub const COMMANDS: &[Command] = &[
         .flags(&[Flag::switch("--frozen")])
         .about(
             "Sets the `Date` of all pages, from where it runs on; with `--frozen` it stands still. TIME without an offset is UTC. \
-             Timers keep running either way.",
+             Timers keep running either way, and workers keep the real time.",
         )
         .example("clock set 2030-01-31T09:00:00+01:00"),
     Command::new("clock advance", &[DURATION], Run::Later(|state, args| Box::pin(advance_clock(state, args))))

@@ -25,6 +25,12 @@ pub struct Plan {
     pub mistakes: Vec<Diagnostic>,
 }
 
+impl Plan {
+    pub fn use_command(&self, prefix: &str) -> bool {
+        self.instructions.iter().any(|each| each.command.name.starts_with(prefix))
+    }
+}
+
 /// A script and all that it has been found to source.
 #[derive(Clone)]
 pub struct Plans {
@@ -152,6 +158,11 @@ impl Plans {
 
     pub fn are_valid(&self) -> bool {
         self.all.iter().all(|plan| plan.mistakes.is_empty())
+    }
+
+    /// Whether any line has a command whose name starts so.
+    pub fn use_command(&self, prefix: &str) -> bool {
+        self.all.iter().any(|plan| plan.use_command(prefix))
     }
 
     /// What the lines of one command give for a parameter, or `default`.

@@ -1,7 +1,6 @@
 //! Commands that stand in for the server, and wait for what it sends.
 
 use std::fs;
-use std::time::Duration;
 
 use super::signature::{DURATION, Flag, Param, parses};
 use super::{Args, Command, Fault, Result, Run, State};
@@ -9,7 +8,6 @@ use crate::browser::{Deadline, Mock, Reply, UrlPattern};
 use crate::script::parse_duration;
 
 const URLS: Param = Param::new("URLS").checked(parses::<UrlPattern>);
-const DOWNLOAD_POLL: Duration = Duration::from_millis(10);
 
 pub const COMMANDS: &[Command] = &[
     Command::new("mock", &[URLS, Param::new("BODY").optional()], Run::Later(|state, args| Box::pin(mock(state, args))))
@@ -112,28 +110,11 @@ async fn add(state: &mut State, args: &Args, reply: Reply) -> Result {
 async fn wait_download(state: &mut State, args: &Args) -> Result {
     let name = args.text("NAME");
     let deadline = Deadline::after(args.parsed("DUR", parse_duration)?.unwrap_or(state.timeout));
-    let arrived = || -> Vec<String> {
-        let entries = fs::read_dir(&state.visit.downloads).into_iter().flatten().flatten();
-        entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect()
-    };
-    // Chrome writes under another name, and may reserve the final one meanwhile.
-    while !Some(arrived()).is_some_and(|files| {
-        files.iter().any(|file| file == name) && !files.contains(&format!("{name}.crdownload"))
-    }) {
-        if deadline.has_passed() {
-            let others = Some(arrived().join(", "))
-                .filter(|names| !names.is_empty())
-                .unwrap_or("none".to_owned());
-            return Err(Fault::no(format!(
-                "timed out after {deadline}: {name} has not been downloaded; the downloads are: {others}"
-            )));
-        }
-        tokio::time::sleep(DOWNLOAD_POLL).await;
-    }
+    let file = state.visit.download(name, deadline).await?;
     // Moving it lets the same name be waited for again.
     let kept = state.work.join("downloads").join(name);
-    let moved = fs::create_dir_all(state.work.join("downloads"))
-        .and_then(|()| fs::rename(state.visit.downloads.join(name), &kept));
+    let moved =
+        fs::create_dir_all(state.work.join("downloads")).and_then(|()| fs::rename(file, &kept));
     moved.map_err(|error| Fault::failed(format!("cannot keep {name}: {error}")))?;
     state.variables.set("DOWNLOADED", kept.to_string_lossy());
     state.print(format!("{}\n", kept.display()));

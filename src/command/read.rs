@@ -28,7 +28,7 @@ pub const COMMANDS: &[Command] = &[
         .about("Prints the tree of roles and names, of the page or of one element. Each line starts with a locator that can be copied.")
         .example("snapshot\nstdout '- button=Apply'"),
     Command::new("console", &[], Run::Read(Reading::Console))
-        .about("Prints the console of all the script's pages so far, as `LEVEL: TEXT`. An uncaught error has the level `uncaught`.")
+        .about("Prints the console of all the script's pages so far, as `LEVEL: TEXT`. Objects print as JSON. An uncaught error has the level `uncaught`.")
         .example("console\n! stdout '^(error|uncaught):'"),
     Command::new("requests", &[], Run::Read(Reading::Requests))
         .about("Prints the requests of all the script's pages that have ended, as `METHOD URL STATUS`. One that got no reply has Chrome's error for a status.")
@@ -41,7 +41,7 @@ pub const COMMANDS: &[Command] = &[
     Command::new("wait-not-visible", &[LOCATOR], Run::Later(|state, args| Box::pin(wait_until(state, args, false))))
         .aliases(&["waitNotVisible"])
         .flags(&[TIMEOUT])
-        .about("Waits until an element is hidden or gone. It passes at once if there never was one.")
+        .about("Waits until an element is hidden or gone. Like any check for absence, it lets the page's requests end first.")
         .example("wait-not-visible .spinner"),
 ];
 

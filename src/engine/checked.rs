@@ -46,11 +46,7 @@ impl Checked {
         // An invalid script still counts as the one that should have saved its state.
         let saves = plans.literals("state save", "NAME", "");
         let loads = literals("state load", "").difference(&saves).cloned().collect();
-        let uses_state = plans
-            .all
-            .iter()
-            .flat_map(|plan| &plan.instructions)
-            .any(|each| each.line.name.starts_with("state "));
+        let uses_state = plans.use_command("state ");
         Checked {
             name,
             uses_state,

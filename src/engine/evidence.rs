@@ -82,7 +82,8 @@ async fn credentials_of(visit: &Visit) -> Vec<Secret> {
         visit.authorizations().into_iter().map(|token| Secret::new("authorization", token));
     cookies
         .iter()
-        .map(|cookie| Secret::cookie(&cookie.name, &cookie.value))
+        .filter(|(_, value)| !value.is_empty())
+        .map(|(name, value)| Secret::cookie(name, value))
         .chain(authorizations.filter(Secret::is_long))
         .collect()
 }

@@ -79,7 +79,10 @@ impl Engine {
             () = self.app.died() => self.app.cause_of_death().map(|cause| Fault::new(FaultKind::CouldNotTest, cause)),
             () = alarmed => runner.state.visit.alarm().map(Fault::from),
             () = tokio::time::sleep(limit) => Some(Fault::failed(format!("the script ran past its limit of {limit:?} (`--script-timeout`)"))),
-            _ = runner.run(checked.plan.clone(), 0) => return,
+            () = runner.run_to_end(checked.plan.clone()) => match runner.state.visit.alarm() {
+                Some(late) if runner.draft.status == Status::Passed => Some(late.into()),
+                _ => return,
+            },
         };
         runner.cut_short(fault).await;
     }

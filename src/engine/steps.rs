@@ -9,6 +9,7 @@ use futures_util::future::BoxFuture;
 
 use super::checked::{Checked, mistakes, read_ahead};
 use super::reading::read_until_checks_hold;
+use crate::browser::Deadline;
 use crate::command::{
     Args, DEEPEST_SOURCE, Fault, Instruction, Plan, Plans, Result, Run, State, finish_jobs,
     run_added,
@@ -55,9 +56,21 @@ impl Runner {
         }
     }
 
+    pub async fn run_to_end(&mut self, plan: Arc<Plan>) {
+        if self.run(plan, 0).await.is_continue() {
+            self.state
+                .visit
+                .await_late_errors(Deadline::after(self.state.surroundings.timeout))
+                .await;
+        }
+    }
+
     /// Runs a file's lines, `depth` files below the script. `Break` ends the script.
-    pub fn run(&mut self, plan: Arc<Plan>, depth: usize) -> BoxFuture<'_, ControlFlow<()>> {
+    fn run(&mut self, plan: Arc<Plan>, depth: usize) -> BoxFuture<'_, ControlFlow<()>> {
         Box::pin(async move {
+            if plan.use_command("console") || (depth == 0 && self.plans.use_command("console")) {
+                self.state.visit.prepare_to_read_console();
+            }
             // Whether the conditions of the coming lines hold, where a read has tested them already.
             let mut tested = VecDeque::new();
             for index in 0..plan.instructions.len() {
@@ -262,11 +275,10 @@ impl Runner {
 
     /// Ends the line that was running when a fault from outside it came, or else a signal.
     pub async fn cut_short(&mut self, fault: Option<Fault>) {
-        let (file, line) = self
-            .current
-            .as_ref()
-            .map(|current| (current.file.clone(), current.line.number))
-            .unzip();
+        let current =
+            self.current.as_ref().map(|current| (current.file.clone(), current.line.number));
+        let (file, line) =
+            current.or(self.draft.steps.last().map(|step| (step.file.clone(), step.line))).unzip();
         // The programs are only stopped; what they printed so far goes to this line.
         let _ = finish_jobs(&mut self.state).await;
         self.close_step(if fault.is_some() { Outcome::Failed } else { Outcome::Interrupted });

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Secret, is_sensitive};
-use crate::script::{Line, Piece, Script, Word};
+use crate::script::{Line, Piece, Script, Word, nearest};
 
 #[derive(Default)]
 pub struct Declared {
@@ -21,7 +21,9 @@ pub fn declared_in(script: &Script, value_of: impl Fn(&str) -> Option<String>) -
     let is_password = |locator: &Word| {
         locator.literal().is_some_and(|text| text.to_lowercase().contains("passw"))
     };
-    let typed: Vec<_> = lines(&["fill", "send-keys", "sendKeys", "type"])
+    // A misspelt `fill` gives the password away as well.
+    let typed: Vec<_> = (script.lines.iter())
+        .filter(|line| nearest(&line.name, ["fill", "send-keys", "sendKeys", "type"]).is_some())
         .filter(|line| line.arguments.first().is_some_and(is_password))
         .flat_map(|line| line.arguments[1..].iter().map(move |word| (line, word)))
         .collect();
@@ -44,6 +46,17 @@ pub fn declared_in(script: &Script, value_of: impl Fn(&str) -> Option<String>) -
         }
     }
     typed.iter().for_each(|(line, word)| declared.add(Secret::TYPED, line, word));
+    // So does a line that cannot be split into words.
+    for (number, text) in (1..)
+        .zip(script.source.lines())
+        .filter(|(number, _)| script.unparsed.binary_search(number).is_ok())
+    {
+        let after_locator = text
+            .to_ascii_lowercase()
+            .find("passw")
+            .and_then(|at| Some(at + text[at..].find(' ')? + 1));
+        declared.literals.extend(after_locator.map(|start| (number, start..text.len())));
+    }
     for line in lines(&["cookie"]) {
         if let [verb, name, value, ..] = &line.arguments[..]
             && let (Some("set"), Some(name), Some(text)) =

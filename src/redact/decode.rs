@@ -24,22 +24,21 @@ static ENCODINGS: LazyLock<[Encoding; 4]> = LazyLock::new(|| {
         decode,
     };
     [
-        encoding(
-            r"%[0-7][[:xdigit:]]|%[c-fC-F][[:xdigit:]](?:%[89abAB][[:xdigit:]]){1,3}",
-            percent,
-        ),
+        encoding(r"%[c-fC-F][[:xdigit:]](?:%[89abAB][[:xdigit:]]){1,3}|%[[:xdigit:]]{2}", percent),
         encoding(
             r"\\u[dD][89abAB][[:xdigit:]]{2}\\u[[:xdigit:]]{4}|\\u[[:xdigit:]]{4}|\\[nrt[:punct:]]",
             backslash,
         ),
         encoding(r"&(?:#[0-9]{1,7}|#[xX][[:xdigit:]]{1,6}|amp|lt|gt|quot|apos|nbsp);", entity),
-        // Tools wrap base64 into lines of 60 to 76 characters.
-        encoding(r"[A-Za-z0-9+/]{60}\n", |line| Some(line.trim_end().into())),
+        // Tools wrap base64 into lines.
+        encoding(r"[A-Za-z0-9+/]{16}\n", |line| Some(line.trim_end().into())),
     ]
 });
 
 fn percent(escape: &str) -> Option<Vec<u8>> {
-    Some(percent_encoding::percent_decode_str(escape).collect())
+    let bytes: Vec<u8> = percent_encoding::percent_decode_str(escape).collect();
+    // JavaScript's `escape` writes Latin-1.
+    Some(if let [byte] = bytes[..] { char::from(byte).to_string().into_bytes() } else { bytes })
 }
 
 fn backslash(escape: &str) -> Option<Vec<u8>> {

@@ -20,10 +20,12 @@ static CREDENTIALS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
 });
 
 /// In each, the first group is a field's name, and the next that matches is its value.
-static FIELDS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
+static FIELDS: LazyLock<[Regex; 4]> = LazyLock::new(|| {
     compile([
         r#"(?:^|[?&;#"' \t\n])([A-Za-z0-9_.%\[\]-]+)=(?:'([^'\n]+)|"([^"\n]+)|([^?&;#"'<> \t\n]+))"#,
         r#""([A-Za-z0-9_.-]+)"[ \t]*:[ \t]*(?:"((?:[^"\\\n]|\\.)+)"|(-?[0-9]+)|\[[ \t]*("[^\]\n]*")[ \t]*\])"#,
+        // A header. The dash tells `X-Api-Key: ...` from prose such as `Password: too short`.
+        r#"([A-Za-z]+(?:-[A-Za-z]+)+): +([^'"\n]+)"#,
         // JSON inside a JSON string.
         r#"\\"([A-Za-z0-9_.-]+)\\"[ \t]*:[ \t]*\\"([^"\n]+)\\""#,
     ])

@@ -125,7 +125,7 @@ impl Redactor {
             );
             text.push_str(&clean::printable(line));
         }
-        spans.retain(|span| text.get(span.range.clone()).is_some());
+        spans.retain(|span| text.get(span.range.clone()).is_some_and(|word| !word.is_empty()));
         spans.extend(
             fields::find(&text).filter(|span| !fields::is_reference(&text[span.range.clone()])),
         );

@@ -1,10 +1,12 @@
 //! Finds known secrets in text: as they are, and inside base64.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use aho_corasick::AhoCorasick;
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::{LONG, Secret, Span, WORD, clean, decode, has_chars};
 
@@ -86,14 +88,12 @@ fn spellings(value: &str) -> impl Iterator<Item = String> {
     let mut parts: Vec<String> = value.lines().map(|line| line.trim().to_owned()).collect();
     parts.extend(decode::decodings(&value));
     parts.retain(|part| has_chars(part, LONG));
-    let whole = [
-        value.trim().to_owned(),
-        value.replace(' ', "+"),
-        value.replace('\'', "''"),
-        value.split_whitespace().collect::<Vec<_>>().join(" "),
-        value,
-    ];
-    whole.into_iter().chain(parts)
+    let collapsed = value.split_whitespace().collect::<Vec<_>>().join(" ");
+    let spaced = [value.trim().to_owned(), collapsed, value];
+    let whole = spaced
+        .into_iter()
+        .flat_map(|text| [text.replace(' ', "+"), text.replace('\'', "''"), text]);
+    whole.chain(parts)
 }
 
 /// For each alignment, the base64 characters that depend on the value alone.
@@ -101,7 +101,24 @@ fn base64_forms(value: &str) -> Vec<String> {
     // `btoa` writes one byte a character.
     let latin1: Option<Vec<u8>> = value.chars().map(|c| u8::try_from(c).ok()).collect();
     let mut forms = Vec::new();
-    for bytes in [value.as_bytes().to_vec()].into_iter().chain(latin1) {
+    // What is encoded is often JSON, or has been through `encodeURIComponent`.
+    const UNRESERVED: &AsciiSet = &NON_ALPHANUMERIC
+        .remove(b'-')
+        .remove(b'_')
+        .remove(b'.')
+        .remove(b'!')
+        .remove(b'~')
+        .remove(b'*')
+        .remove(b'\'')
+        .remove(b'(')
+        .remove(b')');
+    let json = serde_json::Value::from(value).to_string();
+    let texts = [
+        value.to_owned(),
+        json[1..json.len() - 1].to_owned(),
+        utf8_percent_encode(value, UNRESERVED).to_string(),
+    ];
+    for bytes in texts.map(String::into_bytes).into_iter().chain(latin1).collect::<BTreeSet<_>>() {
         for offset in 0..3 {
             let shifted = [&[0, 0][..offset], &bytes].concat();
             for alphabet in [STANDARD_NO_PAD, URL_SAFE_NO_PAD] {

@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use base64::Engine;
-use base64::engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD};
+use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD, URL_SAFE_NO_PAD};
 use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode};
 use proptest::prelude::*;
 
@@ -104,6 +104,18 @@ fn wrapped_and_latin1_base64_are_found() {
 }
 
 #[test]
+fn what_a_page_or_a_snapshot_makes_of_a_secret_is_found() {
+    for (secret, text) in [
+        ("Zebra's  Walrus", "Zebra''s Walrus".to_owned()),
+        ("Sésame/open+99", "S%E9same/open+99".to_owned()),
+        ("Sésame/open+99", STANDARD_NO_PAD.encode("S%C3%A9same%2Fopen%2B99")),
+        ("say \"friend\"", STANDARD_NO_PAD.encode(json("say \"friend\""))),
+    ] {
+        assert_eq!(masked(&knowing(secret), &text), "[redacted:S]");
+    }
+}
+
+#[test]
 fn undeclared_credentials_are_masked_by_their_place() {
     for (text, expected) in [
         ("/a?access_token=abc&page=2#x", "/a?access_token=[redacted]&page=2#x"),
@@ -117,14 +129,19 @@ fn undeclared_credentials_are_masked_by_their_place() {
         (r#"{"set-cookie":["a=b"]}"#, r#"{"set-cookie":[[redacted]]}"#),
         ("Authorization: Digest x y\nnext", "Authorization: [redacted]\nnext"),
         ("set-cookie: id=1; Path=/", "set-cookie: [redacted]"),
+        ("--header 'X-Api-Key: abc' /y", "--header 'X-Api-Key: [redacted]' /y"),
         ("sent Basic dXNlcjpwYXNz", "sent Basic [redacted]"),
         ("postgres://app:p@ss@db/x", "postgres://app:[redacted]@db/x"),
     ] {
         assert_eq!(masked(&Redactor::default(), text), expected);
     }
-    for text in
-        ["Basic information", "input[name=password]", "http://host:80/a@b", "TOKEN=[redacted]"]
-    {
+    for text in [
+        "Basic information",
+        "Password: too short",
+        "input[name=password]",
+        "http://host:80/a@b",
+        "TOKEN=[redacted]",
+    ] {
         assert_eq!(masked(&Redactor::default(), text), text);
     }
 }

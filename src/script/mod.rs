@@ -25,6 +25,8 @@ pub struct Script {
     pub members: Vec<Member>,
     /// Syntax errors. The lines that they name are missing from `lines`.
     pub diagnostics: Vec<Diagnostic>,
+    /// The numbers of those lines.
+    pub unparsed: Vec<usize>,
 }
 
 /// A run of adjacent lines that start with `#`. It opens a section of the report.
@@ -57,7 +59,10 @@ impl Script {
             }
             match Line::parse(number, text) {
                 Ok(line) => script.lines.extend(line),
-                Err(diagnostic) => script.diagnostics.push(diagnostic),
+                Err(diagnostic) => {
+                    script.diagnostics.push(diagnostic);
+                    script.unparsed.push(number);
+                }
             }
         }
         Script { source, ..script }

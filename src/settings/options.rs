@@ -121,14 +121,8 @@ pub const OPTIONS: &[Setting] = &[
     Setting {
         name: "jobs",
         kind: Kind::One("N"),
-        help: "How many scripts run at a time [default: twice the number of cores]",
-        apply: |settings, text| {
-            let jobs = text.parse().ok().filter(|jobs| *jobs > 0);
-            set(
-                &mut settings.jobs,
-                jobs.ok_or_else(|| format!("`{text}` is not a number of 1 or more"))?,
-            )
-        },
+        help: "How many scripts run at a time [default: follows the load]",
+        apply: |settings, text| set(&mut settings.jobs, Some(positive(text)? as usize)),
     },
     Setting {
         name: "timeout",

@@ -1,6 +1,7 @@
 //! Finds scripts, schedules them, and keeps the report up to date.
 
 mod discover;
+mod pace;
 mod queue;
 mod schedule;
 mod setup;
@@ -11,6 +12,7 @@ use std::sync::{Arc, mpsc};
 
 use discover::Scope;
 pub use discover::{Found, discover};
+pub use pace::Pace;
 use queue::{Job, Queue};
 use schedule::{Event, Scheduler};
 
@@ -151,7 +153,7 @@ impl Suite {
         });
         let queue = Queue::new(jobs.collect(), &states, self.setup_lock)?;
         let (sender, events) = mpsc::channel();
-        scheduler.start(queue, self.settings.jobs, sender);
+        scheduler.start(queue, Pace::new(self.settings.jobs), sender);
         let mut write_error = None;
         let mut record = None;
         // Events that arrive during one write of the index share the next.

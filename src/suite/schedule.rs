@@ -12,6 +12,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 
+use super::pace::{Pace, TICK};
 use super::queue::{Job, Queue};
 use super::{Refusal, Suite};
 use crate::app::{App, Source};
@@ -21,9 +22,6 @@ use crate::engine::{Checked, Engine};
 use crate::record::{Exit, ScriptRecord, Status};
 use crate::report::ReportError;
 use crate::scratch::Scratch;
-
-/// How often to see whether another process has left a `serial` group.
-const LOCK_POLL: std::time::Duration = std::time::Duration::from_millis(50);
 
 pub enum Event {
     Started(usize),
@@ -97,11 +95,11 @@ impl Scheduler {
 
     /// Returns at once. `events` closes when the last script has ended, and the browser and the
     /// app are gone.
-    pub fn start(&mut self, queue: Queue, jobs: usize, events: Sender<Event>) {
+    pub fn start(&mut self, queue: Queue, pace: Pace, events: Sender<Event>) {
         let (engine, scratch, app) = (self.engine.clone(), self.scratch.clone(), self.app.take());
         self.runtime.spawn(async move {
             let sweep = tokio::task::spawn_blocking(move || scratch.remove_abandoned());
-            run_all(&engine, queue, jobs, &events).await;
+            run_all(&engine, queue, pace, &events).await;
             engine.surroundings.browser.close().await;
             OptionFuture::from(app.map(App::stop)).await;
             let _ = sweep.await;
@@ -112,17 +110,20 @@ impl Scheduler {
     }
 }
 
-async fn run_all(engine: &Arc<Engine>, mut queue: Queue, jobs: usize, events: &Sender<Event>) {
+async fn run_all(engine: &Arc<Engine>, mut queue: Queue, mut pace: Pace, events: &Sender<Event>) {
     let mut running = JoinSet::new();
     loop {
-        let may_start = engine.stop.borrow().is_none() && !queue.is_empty() && running.len() < jobs;
-        if let Some(job) = may_start.then(|| queue.next()).flatten() {
+        let may_start =
+            engine.stop.borrow().is_none() && !queue.is_empty() && running.len() < pace.most;
+        if let Some(job) = (may_start && pace.admits(running.len())).then(|| queue.next()).flatten()
+        {
             running.spawn(run_one(engine.clone(), job, events.clone()));
             continue;
         }
         tokio::select! {
             Some(ended) = running.join_next() => queue.ended(&ended.unwrap_or_else(|panic| std::panic::resume_unwind(panic.into_panic()))),
-            () = tokio::time::sleep(LOCK_POLL), if may_start => {}
+            // The load may have eased, or another process may have left a `serial` group.
+            () = tokio::time::sleep(TICK), if may_start => {}
             else => return,
         }
     }

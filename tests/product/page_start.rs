@@ -54,3 +54,16 @@ fn an_uncaught_error_is_worth_checking_and_fails_only_on_request() {
         .says("the page has an uncaught error: Error: <b>lost</b>");
     assert_lacks(&project.read("index.md"), "Worth checking");
 }
+
+#[test]
+fn an_error_that_the_last_lines_request_brings_still_fails() {
+    let page = "-- page.html --\n<button onclick=\"fetch('/api').then((reply) => reply.json())\">a</button>";
+    let project = Project::new(&[(
+        "a.txt",
+        &format!("mock --delay 300ms /api oops\nnavigate /page.html\nclick button\n{page}"),
+    )]);
+    project
+        .run("run --fail-on-page-error")
+        .exits(1)
+        .says("a.txt:3: the page has an uncaught error: SyntaxError");
+}

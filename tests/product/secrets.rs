@@ -61,7 +61,7 @@ fn literals_in_the_source_are_masked_even_if_their_line_is_never_reached() {
         ),
         (
             "invalid.txt",
-            "env DB_PASSWORD=in-invalid-1\nclikc in-invalid-1\nenv API_SECRET='unclosed-quote\n",
+            "env DB_PASSWORD=in-invalid-1\nclikc in-invalid-1\nenv API_SECRET='unclosed-quote\nfil label=Password in-invalid-2\nfill label=Password 'in-invalid-3\n",
         ),
         (
             "typed.txt",
@@ -106,7 +106,7 @@ fn short_values_are_masked_once_they_are_used() {
 fn cookies_and_authorization_are_masked_without_being_declared() {
     let script = "navigate $SERVER/storage.html\neval await fetch('\"/session\"')\necho ${A:-undeclared}-session-4711\n\
                   eval 'const t = [...\"1x-reraeb\"].reverse().join(\"\"); await fetch(\"/status/200\", {headers: {Authorization: `Token ${t}`}}); t'\n\
-                  eval 'document.cookie = `s=${6 * 7}`; document.cookie'\n";
+                  eval 'document.cookie = `s=${6 * 7}`; document.cookie'\ncdp Network.clearBrowserCookies\neval 'document.cookie = `s=${6 * 7}`'\n";
     let project = Project::new(&[("a.txt", script)]);
     project
         .run("run --verbose")

@@ -7,7 +7,7 @@
  * @param {Element} element
  */
 function firstBox(element) {
-  const boxes = [...element.getClientRects()];
+  const boxes = [...extent(element).getClientRects()];
   return boxes.find((box) => box.width > 0 && box.height > 0) ?? element.getBoundingClientRect();
 }
 
@@ -161,7 +161,7 @@ function fromFrame(frame, { x, y }) {
   };
 }
 
-/** @typedef {"landed" | "unseen" | {swallowed: string}} Landing */
+/** @typedef {"landed" | "refused" | "unseen" | {swallowed: string}} Landing */
 
 /** @type {() => Landing} */
 let endGuard = () => "unseen";

@@ -110,6 +110,22 @@ async function attempt(control, act) {
 }
 
 /**
+ * Has the guard also report a field that takes none of the text. One that takes it and then
+ * empties itself, as a tag field does, is fine.
+ * @param {HTMLInputElement | HTMLTextAreaElement} field
+ */
+function watchRefusal(field) {
+  const [end, stop] = [endGuard, new AbortController()];
+  addEventListener("input", () => stop.abort(), { capture: true, signal: stop.signal });
+  endGuard = () => {
+    const isRefused = !stop.signal.aborted && field.value === "";
+    stop.abort();
+    const landing = end();
+    return landing === "landed" && isRefused ? "refused" : landing;
+  };
+}
+
+/**
  * @param {Element} element
  * @param {string} text
  * @param {boolean} replaces
@@ -136,6 +152,7 @@ function focusField(element, text, replaces) {
   if (!focused.matches("body, :focus, iframe"))
     throw new Setback("stuck", "does not keep the focus");
   guard(GUARDED.type ?? [], (path) => path.includes(focused), focused.matches(FRAMES));
+  if (replaces && text && isTextField(element)) watchRefusal(element);
   return type === "password" ? "password" : "text";
 }
 

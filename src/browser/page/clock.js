@@ -7,7 +7,9 @@
 function setClock(offset, frozen, advance) {
   const key = Symbol.for("cdptest.clock");
   if (!(key in globalThis)) Object.defineProperty(globalThis, key, { value: install() });
-  Reflect.get(globalThis, key)(offset, frozen, advance);
+  const set = Reflect.get(globalThis, key);
+  // emulation.rs waits for this.
+  set.done = set(offset, frozen, advance);
 
   function install() {
     const real = {
@@ -27,6 +29,26 @@ function setClock(offset, frozen, advance) {
         Reflect.construct(target, args.length > 0 ? args : [now()], kind),
       get: (target, name) => (name === "now" ? now : Reflect.get(target, name)),
     });
+
+    for (const name of ["format", "formatToParts"]) {
+      const { get, value } =
+        Object.getOwnPropertyDescriptor(Intl.DateTimeFormat.prototype, name) ?? {};
+      Object.defineProperty(Intl.DateTimeFormat.prototype, name, {
+        get() {
+          return (date = now()) => (get?.call(this) ?? value).call(this, date);
+        },
+      });
+    }
+    const temporal = Reflect.get(globalThis, "Temporal");
+    if (temporal) {
+      const instant = () => temporal.Instant.fromEpochMilliseconds(now());
+      const zoned = (zone = temporal.Now.timeZoneId()) => instant().toZonedDateTimeISO(zone);
+      Object.assign(temporal.Now, { instant, zonedDateTimeISO: zoned });
+      for (const kind of ["Date", "DateTime", "Time"]) {
+        temporal.Now[`plain${kind}ISO`] = (/** @type {string} */ zone) =>
+          zoned(zone)[`toPlain${kind}`]();
+      }
+    }
 
     /** @typedef {{due: number, period: number | null, run: () => void, handle: number}} Timer */
     /** @type {Map<number, Timer>} */
@@ -73,7 +95,13 @@ function setClock(offset, frozen, advance) {
       });
     }
 
-    return (
+    const turn = () =>
+      new Promise((resolve) => {
+        const { port1, port2 } = new MessageChannel();
+        port1.onmessage = resolve;
+        port2.postMessage(null);
+      });
+    return async (
       /** @type {number} */ offset,
       /** @type {number | null} */ frozen,
       /** @type {number} */ advance,
@@ -91,6 +119,8 @@ function setClock(offset, frozen, advance) {
         if (!next || next[1].due > start + advance) break;
         moveTo(Math.max(next[1].due - start, clock.skipped - skipped));
         fire(...next);
+        // Lets the promises that it has resolved go on, and set their own timers.
+        await turn();
       }
       moveTo(advance);
       // A document that is only starting has had no time to skip.

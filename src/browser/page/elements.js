@@ -40,10 +40,26 @@ function collapse(text) {
   return (text ?? "").replace(/\s+/g, " ").trim();
 }
 
+/**
+ * What gives an element its place on the page. With `display: contents`, that is its content.
+ * @param {Element} element
+ */
+function extent(element) {
+  if (getComputedStyle(element).display !== "contents") return element;
+  const content = new Range();
+  content.selectNodeContents(element.shadowRoot ?? element);
+  return content;
+}
+
 /** @param {Element} element */
 function isVisible(element) {
-  const { width, height } = element.getBoundingClientRect();
-  return width > 0 && height > 0 && element.checkVisibility({ visibilityProperty: true });
+  const { width, height } = extent(element).getBoundingClientRect();
+  return (
+    width > 0 &&
+    height > 0 &&
+    isRendered(element) &&
+    getComputedStyle(element).visibility === "visible"
+  );
 }
 
 /**
@@ -111,11 +127,44 @@ function labelsOf(element) {
   return labels instanceof NodeList ? [...labels] : [];
 }
 
-/** @param {Element} element */
-function renderedText(element) {
-  if (!isRendered(element)) return "";
-  // biome-ignore lint/performance/useDomNodeTextContent: the rendered text is what is asked for
-  return (element instanceof HTMLElement ? element.innerText : (element.textContent ?? "")).trim();
+/**
+ * @param {Element} element
+ * @returns {Node[]}
+ */
+function drawnChildren(element) {
+  const assigned = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
+  return assigned.length > 0 ? assigned : [...(element.shadowRoot ?? element).childNodes];
+}
+
+/**
+ * `innerText`, which by itself sees neither into shadow roots nor through slots.
+ * @param {Element} root
+ */
+function renderedText(root) {
+  const isComposed = (/** @type {Element} */ each) =>
+    each.shadowRoot || each instanceof HTMLSlotElement;
+  const composed = new Set([root, ...inside([root])].filter(isComposed).flatMap(ancestry));
+  /** @returns {string} */
+  const textOf = (/** @type {Element} */ element) => {
+    if (!isRendered(element)) return "";
+    if (!composed.has(element)) {
+      // biome-ignore lint/performance/useDomNodeTextContent: the rendered text is what is asked for
+      return element instanceof HTMLElement ? element.innerText : (element.textContent ?? "");
+    }
+    const isShown = getComputedStyle(element).visibility === "visible";
+    const parts = drawnChildren(element).map((node) => {
+      if (!(node instanceof Element))
+        return node instanceof Text && isShown ? node.data.replace(/\s+/g, " ") : "";
+      return /^(inline|contents|none)/.test(getComputedStyle(node).display)
+        ? textOf(node)
+        : `\n${textOf(node)}\n`;
+    });
+    return parts
+      .join("")
+      .replace(/\s*\n\s*/g, "\n")
+      .replace(/ +/g, " ");
+  };
+  return textOf(root).trim();
 }
 
 /**

@@ -26,7 +26,9 @@ const helper = {
     } catch (error) {
       if (error instanceof IntoFrame) {
         helper.prepared = error.frame;
-        // A frame that is off screen may not load, and gets no animation frames.
+        // A lazy frame would read as empty.
+        if (error.frame.matches("[loading=lazy]")) error.frame.setAttribute("loading", "eager");
+        // A frame that is off screen gets no animation frames.
         if (name === "aim" && !aimPoint(error.frame))
           error.frame.scrollIntoView({ block: "center", behavior: "instant" });
         return { frame: error.used };

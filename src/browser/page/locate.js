@@ -41,15 +41,6 @@ function labelText(node) {
   return drawnChildren(node).map(labelText).join("");
 }
 
-/**
- * @param {Element} element
- * @returns {Node[]}
- */
-function drawnChildren(element) {
-  const assigned = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
-  return assigned.length > 0 ? assigned : [...(element.shadowRoot ?? element).childNodes];
-}
-
 /** @param {Element} element */
 function labelTextsOf(element) {
   const named = element.hasAttribute("aria-labelledby")

@@ -45,7 +45,7 @@ const pictureCalls = {
   async box(end, /** @type {Locator} */ locator) {
     const element = await persist(end, () => visible(locator));
     element.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
-    return element.getBoundingClientRect().toJSON();
+    return extent(element).getBoundingClientRect().toJSON();
   },
 
   async boxThroughFrame(_, /** @type {DOMRect} */ { x, y, width, height }) {

@@ -1,0 +1,74 @@
+//! How many scripts run at a time. Busy ones get few, so that none times out from crowding;
+//! while the processors are idle, the scripts are only waiting, and more are let in.
+
+use std::time::{Duration, Instant};
+
+/// How often the load is looked at. The kernel counts in hundredths of a second.
+pub const TICK: Duration = Duration::from_millis(40);
+/// Each script's page costs memory, however many cores there are.
+const MOST_EXTRA: usize = 16;
+/// The share of the cores that may be busy when one more script starts.
+const IDLE_BELOW: f64 = 0.65;
+
+pub struct Pace {
+    cores: usize,
+    usual: usize,
+    pub most: usize,
+    last_look: Option<(Instant, Duration)>,
+}
+
+impl Pace {
+    /// With `jobs`, exactly that many run.
+    pub fn new(jobs: Option<usize>) -> Pace {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let (usual, most) =
+            jobs.map_or((2 * cores, 2 * cores + MOST_EXTRA.min(4 * cores)), |jobs| (jobs, jobs));
+        Pace { cores, usual, most, last_look: None }
+    }
+
+    pub fn admits(&mut self, running: usize) -> bool {
+        if running < self.usual {
+            self.last_look = None;
+            return true;
+        }
+        running < self.most && busy_time().is_some_and(|busy| self.was_idle(Instant::now(), busy))
+    }
+
+    /// Whether the time since the last look, of a tick at least, was mostly idle.
+    fn was_idle(&mut self, now: Instant, busy: Duration) -> bool {
+        let (then, busy_then) = *self.last_look.get_or_insert((now, busy));
+        if now - then < TICK {
+            return false;
+        }
+        self.last_look = Some((now, busy));
+        busy.saturating_sub(busy_then) < (now - then).mul_f64(IDLE_BELOW * self.cores as f64)
+    }
+}
+
+/// The processor time that the whole machine has used, the app's server included. Linux only.
+fn busy_time() -> Option<Duration> {
+    const IDLE_COLUMN: usize = 3;
+    let stat = std::fs::read_to_string("/proc/stat").ok()?;
+    let columns = stat.lines().next()?.split_whitespace().skip(1).take(8).enumerate();
+    let hundredths: Option<u64> = columns
+        .filter(|(column, _)| *column != IDLE_COLUMN)
+        .map(|(_, count)| count.parse::<u64>().ok())
+        .sum();
+    Some(Duration::from_millis(10 * hundredths?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_more_is_let_in_after_each_idle_tick_and_none_after_a_busy_one() {
+        let mut pace = Pace { cores: 2, ..Pace::new(None) };
+        let start = Instant::now();
+        let looks = [(0, 0), (50, 20), (51, 20), (100, 115), (150, 120)];
+        let admitted = looks.map(|(at, busy)| {
+            pace.was_idle(start + Duration::from_millis(at), Duration::from_millis(busy))
+        });
+        assert_eq!(admitted, [false, true, false, false, true]);
+    }
+}
