@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::helper::Frame;
 use super::locator::Point;
-use super::{BrowserError, Deadline, Locator, Page, Result};
+use super::{Area, BrowserError, Deadline, Locator, Page, Result};
 
 /// What is about to be done, which decides what the element must be, and what is guarded.
 #[derive(Clone, Copy, Serialize)]
@@ -30,11 +30,16 @@ pub enum Intent {
 pub struct Aimed {
     /// In the tab's viewport.
     pub point: Point,
+    intent: Intent,
     /// From the main frame to the element's.
     path: Vec<Frame>,
 }
 
 impl Aimed {
+    pub fn is_in_frame(&self) -> bool {
+        self.path.len() > 1
+    }
+
     pub fn frame(&self) -> &Frame {
         &self.path[self.path.len() - 1]
     }
@@ -61,7 +66,7 @@ impl Page {
             self.wait_until_started(deadline).await?;
             let (point, path): (Option<Point>, _) =
                 self.ask_at("aim", locator, json!([intent]), deadline).await?;
-            let mut aimed = Aimed { point: point.unwrap_or_default(), path };
+            let mut aimed = Aimed { point: point.unwrap_or_default(), intent, path };
             let carried = if point.is_some() {
                 self.carry_outwards(&mut aimed, locator, intent, deadline).await
             } else {
@@ -145,11 +150,16 @@ impl Page {
     ) -> Result<bool> {
         match self.end_guards(aimed, deadline).await? {
             Landing::Landed => Ok(true),
-            Landing::Swallowed(_) if !deadline.has_passed() => Ok(false),
+            Landing::Swallowed(_) if !deadline.has_passed() => {
+                self.prepare_retry(aimed, deadline).await
+            }
             Landing::Swallowed(other) => Err(BrowserError::No(format!(
                 "timed out after {deadline}: {other} takes the input meant for `{}`",
                 locator.text
             ))),
+            Landing::Unseen if matches!(aimed.intent, Intent::Hover) && !deadline.has_passed() => {
+                self.prepare_retry(aimed, deadline).await
+            }
             Landing::Refused => {
                 Err(BrowserError::No(format!("`{}` refused the text, and is empty", locator.text)))
             }
@@ -157,6 +167,19 @@ impl Page {
                 Err(BrowserError::No(format!("the input did not reach `{}`", locator.text)))
             }
         }
+    }
+
+    /// After a scroll, Chrome may keep sending input to the wrong frame until all are drawn anew,
+    /// which only a screenshot forces.
+    async fn prepare_retry(&self, aimed: &Aimed, deadline: Deadline) -> Result<bool> {
+        if aimed.is_in_frame() {
+            self.screenshot(Area::Viewport, &[], deadline).await?;
+        }
+        Ok(false)
+    }
+
+    pub(super) async fn cancel(&self, aimed: &Aimed, deadline: Deadline) -> Result<()> {
+        self.end_guards(aimed, deadline).await.map(drop)
     }
 
     async fn end_guards(&self, aimed: &Aimed, deadline: Deadline) -> Result<Landing> {

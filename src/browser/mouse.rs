@@ -49,13 +49,27 @@ impl Page {
             }
         };
         loop {
-            let aimed = self
-                .aim(locator, if clicks == 0 { Intent::Hover } else { Intent::Press }, deadline)
-                .await?;
+            let aimed = if clicks == 0 {
+                self.aim(locator, Intent::Hover, deadline).await?
+            } else {
+                self.aim_press(locator, deadline).await?
+            };
             if self.deliver(&aimed, locator, input(aimed.point), deadline).await? {
                 return Ok(());
             }
         }
+    }
+
+    /// Chrome picks the frame for an event by a picture of the page that may be out of date. So
+    /// in a frame, the mouse first moves until the element hears it.
+    async fn aim_press(&self, locator: &Locator, deadline: Deadline) -> Result<Aimed> {
+        let aimed = self.aim(locator, Intent::Press, deadline).await?;
+        if !aimed.is_in_frame() {
+            return Ok(aimed);
+        }
+        self.cancel(&aimed, deadline).await?;
+        Box::pin(self.click(&Target::Element(locator.clone()), 0, deadline)).await?;
+        self.aim(locator, Intent::Press, deadline).await
     }
 
     /// Clicks a checkbox, radio button or switch unless it is as wanted, and waits until it is.
@@ -144,7 +158,7 @@ impl Page {
             Target::Point(point) => return press(*point).await.map(|()| (*point, None)),
         };
         loop {
-            let aimed = self.aim(locator, Intent::Press, deadline).await?;
+            let aimed = self.aim_press(locator, deadline).await?;
             press(aimed.point).await?;
             if self.has_landed(&aimed, locator, deadline).await? {
                 return Ok((aimed.point, Some(aimed)));

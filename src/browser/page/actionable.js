@@ -163,6 +163,19 @@ function fromFrame(frame, { x, y }) {
 
 /** @typedef {"landed" | "refused" | "unseen" | {swallowed: string}} Landing */
 
+/**
+ * Whether a control has moved from under the mouse between press and release, and so gets no
+ * click. The press does that when the field that it leaves shows a message.
+ * @param {Event} event
+ */
+function hasDodged(event) {
+  if (!(event instanceof PointerEvent) || event.type !== "pointerup") return false;
+  if (!pressed?.closest("a[href], button, input, label, summary") || !isVisible(pressed))
+    return false;
+  const { left, right, top, bottom } = pressed.getBoundingClientRect();
+  return event.x < left || event.x > right || event.y < top || event.y > bottom;
+}
+
 /** @type {() => Landing} */
 let endGuard = () => "unseen";
 
@@ -175,14 +188,20 @@ let endGuard = () => "unseen";
  */
 function guard(types, isForElement, goesIntoFrame) {
   endGuard();
+  let hasClicked = false;
   /** @type {Landing} */
   let landing = "unseen";
   const stop = new AbortController();
   const inspect = (/** @type {Event} */ event) => {
     if (!event.isTrusted) return;
+    const path = event.composedPath();
+    hasClicked ||= event.type === "click";
     if (landing === "unseen") {
-      const path = event.composedPath();
-      landing = isForElement(path) ? "landed" : { swallowed: describe(path[0]) };
+      // A release alone means that the press went to another frame.
+      const isStart = !/^(pointerup|mouseup|click)$/.test(event.type);
+      landing = isStart && isForElement(path) ? "landed" : { swallowed: describe(path[0]) };
+    } else if (landing === "landed" && !isForElement(path) && !hasClicked && hasDodged(event)) {
+      landing = { swallowed: describe(path[0]) };
     }
     if (landing === "landed") return;
     event.preventDefault();

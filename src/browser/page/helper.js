@@ -28,9 +28,10 @@ const helper = {
         helper.prepared = error.frame;
         // A lazy frame would read as empty.
         if (error.frame.matches("[loading=lazy]")) error.frame.setAttribute("loading", "eager");
-        // A frame that is off screen gets no animation frames.
-        if (name === "aim" && !aimPoint(error.frame))
-          error.frame.scrollIntoView({ block: "center", behavior: "instant" });
+        // A frame that is off screen gets no animation frames. Inside another, that cannot be told.
+        if (name === "aim" && (window !== top || !aimPoint(error.frame))) {
+          error.frame.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
+        }
         return { frame: error.used };
       }
       if (!(error instanceof Setback)) throw error;
