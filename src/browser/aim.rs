@@ -64,6 +64,8 @@ impl Page {
     ) -> Result<Aimed> {
         loop {
             self.wait_until_started(deadline).await?;
+            // The page may move on while the element is waited for, and then starts anew.
+            let document = self.document();
             let (point, path): (Option<Point>, _) =
                 self.ask_at("aim", locator, json!([intent]), deadline).await?;
             let mut aimed = Aimed { point: point.unwrap_or_default(), intent, path };
@@ -74,11 +76,11 @@ impl Page {
             };
             let are_loaded =
                 aimed.path.iter().all(|frame| self.activity.borrow().frames.is_idle(&frame.id));
-            if carried.is_ok() && are_loaded && !self.is_starting() {
+            if carried.is_ok() && are_loaded && self.document() == document && !self.is_starting() {
                 self.mark_started();
                 return Ok(aimed);
             }
-            self.end_guards(&aimed, deadline).await?;
+            self.release(&aimed, deadline).await?;
             match carried {
                 Err(BrowserError::No(_)) if !deadline.has_passed() => {}
                 Err(error) if !self.is_gone(&error) => return Err(error),
@@ -127,7 +129,7 @@ impl Page {
             if let Ok(Attempt::Done(value)) = attempt {
                 return Ok((value, aimed));
             }
-            self.end_guards(&aimed, deadline).await?;
+            self.release(&aimed, deadline).await?;
             match attempt {
                 Ok(Attempt::Again(reason)) if deadline.has_passed() => {
                     return Err(BrowserError::No(format!(
@@ -178,7 +180,8 @@ impl Page {
         Ok(false)
     }
 
-    pub(super) async fn cancel(&self, aimed: &Aimed, deadline: Deadline) -> Result<()> {
+    /// Ends the guards, whatever they have seen.
+    pub(super) async fn release(&self, aimed: &Aimed, deadline: Deadline) -> Result<()> {
         self.end_guards(aimed, deadline).await.map(drop)
     }
 
@@ -211,20 +214,14 @@ impl Page {
     /// Ends an action that the helper has done itself.
     pub(super) async fn finish(&self, aimed: &Aimed, deadline: Deadline) -> Result<()> {
         self.unless_it_closes(
-            async {
-                self.end_guards(aimed, deadline)
-                    .await
-                    .and(self.wait_for_frames(aimed, deadline).await)
-            }
-            .await,
+            self.release(aimed, deadline).await.and(self.wait_for_frames(aimed, deadline).await),
         )
     }
 
     /// Follows a navigation that an action with no element has started.
     pub(super) async fn follow_action(&self, deadline: Deadline) -> Result<()> {
         self.unless_it_closes(
-            async { self.take_turn(deadline).await.and(self.follow_navigation(deadline).await) }
-                .await,
+            self.take_turn(deadline).await.and(self.follow_navigation(deadline).await),
         )
     }
 

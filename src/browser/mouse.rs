@@ -67,7 +67,7 @@ impl Page {
         if !aimed.is_in_frame() {
             return Ok(aimed);
         }
-        self.cancel(&aimed, deadline).await?;
+        self.release(&aimed, deadline).await?;
         Box::pin(self.click(&Target::Element(locator.clone()), 0, deadline)).await?;
         self.aim(locator, Intent::Press, deadline).await
     }

@@ -121,25 +121,9 @@ impl Page {
         let patience = Deadline::after(SETTLE_LIMIT.min(deadline.remaining() / 2));
         while self.is_starting() {
             let loading = self.activity.borrow().web_assembly().map(str::to_owned);
-            if let Some(what) = loading {
-                let arrived =
-                    deadline.limit(self.until(|activity| activity.web_assembly().is_none())).await;
-                arrived.ok_or_else(|| BrowserError::No(format!("timed out after {deadline}: the page's WebAssembly is still loading: {what}")))??;
-                self.note("[waited for the page's WebAssembly]".to_owned());
-            } else {
-                let limit = self.activity.borrow().startup.unused.unwrap_or(patience);
-                if limit
-                    .limit(self.until(|activity| {
-                        !activity.may_start() || activity.web_assembly().is_some()
-                    }))
-                    .await
-                    .transpose()?
-                    .is_none()
-                {
-                    self.activity.send_modify(|activity| {
-                        activity.startup.has_started |= activity.startup.unused.take().is_none()
-                    });
-                }
+            match loading {
+                Some(what) => self.wait_for_web_assembly(&what, deadline).await?,
+                None => self.wait_for_scripts(patience).await?,
             }
             // What has arrived gets to run, and to ask for more.
             self.draw_frame(deadline).await?;
@@ -153,5 +137,29 @@ impl Page {
             }),
             None => Ok(()),
         }
+    }
+
+    async fn wait_for_web_assembly(&self, what: &str, deadline: Deadline) -> Result<()> {
+        let Some(arrived) =
+            deadline.limit(self.until(|activity| activity.web_assembly().is_none())).await
+        else {
+            let reason = format!("the page's WebAssembly is still loading: {what}");
+            return Err(BrowserError::No(format!("timed out after {deadline}: {reason}")));
+        };
+        self.note("[waited for the page's WebAssembly]".to_owned());
+        arrived
+    }
+
+    /// What takes too long is taken not to matter, and is not waited for again.
+    async fn wait_for_scripts(&self, patience: Deadline) -> Result<()> {
+        let limit = self.activity.borrow().startup.unused.unwrap_or(patience);
+        let is_decided =
+            |activity: &Activity| !activity.may_start() || activity.web_assembly().is_some();
+        limit.limit(self.until(is_decided)).await.unwrap_or_else(|| {
+            self.activity.send_modify(|Activity { startup, .. }| {
+                startup.has_started |= startup.unused.take().is_none()
+            });
+            Ok(())
+        })
     }
 }

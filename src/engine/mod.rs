@@ -94,7 +94,7 @@ impl Engine {
         else {
             return;
         };
-        if draft.status == Status::Error && failure.message.contains("net::") {
+        if failure.message.contains("net::") {
             let _ = tokio::time::timeout(DYING_TIME, self.app.died()).await;
         }
         if let Some(cause) = self.app.cause_of_death() {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Refusal, Suite, discover};
+use crate::engine::Checked;
 use crate::scratch::normalize;
 
 impl Suite {
@@ -45,7 +46,7 @@ impl Suite {
     }
 
     fn missing_states(&self) -> BTreeSet<String> {
-        let gather = |names: fn(&crate::engine::Checked) -> &BTreeSet<String>| {
+        let gather = |names: fn(&Checked) -> &BTreeSet<String>| {
             self.scripts.iter().flat_map(names).collect::<BTreeSet<_>>()
         };
         let (loaded, saved) = (gather(|script| &script.loads), gather(|script| &script.saves));
@@ -56,7 +57,7 @@ impl Suite {
             .collect()
     }
 
-    fn unselected(&self) -> Vec<crate::engine::Checked> {
+    fn unselected(&self) -> Vec<Checked> {
         let selected: BTreeSet<_> = self.names().into_iter().collect();
         let all = discover(&[], &self.settings).map(|found| found.scripts).unwrap_or_default();
         all.into_iter()

@@ -67,3 +67,12 @@ fn an_error_that_the_last_lines_request_brings_still_fails() {
         .exits(1)
         .says("a.txt:3: the page has an uncaught error: SyntaxError");
 }
+
+#[test]
+fn ready_also_holds_in_a_page_that_is_reached_while_the_action_waits() {
+    let first = "-- first.html --\n<script>hydrated = true; setTimeout(() => location = 'page.html', 300)</script>\n";
+    let script = format!(
+        "navigate /first.html\nclick button\neval button.textContent\nstdout '^1$'\n{first}{HYDRATES}"
+    );
+    Project::new(&[("a.txt", &script)]).run("run --ready window.hydrated").exits(0);
+}
