@@ -7,6 +7,14 @@ use crate::support::*;
 
 const MAIN: &str = "fn main() -> std::process::ExitCode {\n    cdptest::Harness::new(\"tests/browser\").serve(\"site\").run()\n}\n";
 
+/// A command that panics, and a server that dies at its first connection.
+const BROKEN_MAIN: &str = r#"fn main() -> std::process::ExitCode {
+    cdptest::Harness::new("tests/broken")
+        .command("explode", async |_| panic!("boom"))
+        .server(async |listener| listener.accept().await.map(|_| "gave up"))
+        .run()
+}"#;
+
 /// Shared with this build, so that the dependencies are not compiled again.
 fn target() -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap().to_owned()
@@ -16,7 +24,8 @@ fn users_crate() -> Project {
     let ours = std::fs::read_to_string(source("Cargo.toml")).unwrap();
     let manifest = format!(
         "[package]\nname = 'newcomer'\nedition = '2024'\n[dev-dependencies]\ncdptest.path = {:?}\n\
-         [[test]]\nname = 'browser'\nharness = false\n[[test]]\nname = 'admin'\nharness = false\n{}",
+         [[test]]\nname = 'browser'\nharness = false\n[[test]]\nname = 'admin'\nharness = false\n\
+         [[test]]\nname = 'broken'\nharness = false\n{}",
         source(""),
         &ours[ours.find("[profile.dev]").unwrap()..],
     );
@@ -28,6 +37,9 @@ fn users_crate() -> Project {
         ("tests/browser/home.txt", "navigate /\ntext h1\nstdout Hello\n"),
         ("tests/browser/home/broken.txt", "echo one\nstdout two\n"),
         ("tests/browser/later.txt", "skip 'not yet'\n"),
+        ("tests/broken.rs", BROKEN_MAIN),
+        ("tests/broken/panics.txt", "navigate about:blank\n! explode\n"),
+        ("tests/broken/server.txt", "navigate /\n"),
         ("tests/admin.rs", &MAIN.replace("browser", "admin")),
         ("tests/admin/home.txt", "echo admin\n"),
     ])
@@ -42,6 +54,7 @@ fn each_script_is_a_test_case() {
         command.args(["test", "--offline"]).args(words.split(' ')).current_dir(project.path(""));
         command
             .env("CARGO_TARGET_DIR", target())
+            .env("TMPDIR", project.temp.path())
             .env_remove("NEXTEST_RUN_ID")
             .env_remove("CDPTEST_REPORT_DIR")
             .ran()
@@ -70,6 +83,15 @@ fn each_script_is_a_test_case() {
         .says("1 passed; 0 failed; 1 ignored");
     browser("--skip broken --skip later").exits(0).says("2 filtered out");
     browser("--no-such-flag").exits(2);
+
+    cargo_test("--test broken -- panics --report-dir broken")
+        .exits(1)
+        .says("panics.txt:2: `explode`")
+        .says("boom");
+    crate::processes::assert_no_browser_stays(&project);
+    cargo_test("--test broken -- server --report-dir broken")
+        .exits(3)
+        .says("the app's server has ended: Ok(\"gave up\")");
 
     // Two test binaries share a folder, and a script's name.
     cargo_test(&format!("--test admin -- -cdp-report-dir={REPORT} -emit-cdp-report -emit-cdp-report-html -emit-cdp-report-combined")).exits(0);

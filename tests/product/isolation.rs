@@ -13,9 +13,9 @@ fn nothing_carries_over_on_any_origin() {
             .map(|origin| format!("navigate {origin}/storage.html\n{lines}"))
             .collect::<String>()
     };
-    let all = "cacheStorage cookie fileSystem history httpCache indexedDB injected localStorage name pagehide serviceWorker sessionStorage";
+    let all = "cacheStorage cookie emulation fileSystem history httpCache indexedDB injected localStorage name pagehide permission serviceWorker sessionStorage";
     let store = format!(
-        "inject 'window.injected = true'\n{}",
+        "inject 'window.injected = true'\nemulate --color-scheme dark --position 1,1\n{}",
         for_origins(&format!(
             "eval store()\neval location.reload()\neval found()\nstdout '^{all}$'\n"
         ))

@@ -48,7 +48,7 @@ fn kill_browser_processes(project: &Project, is_chosen: fn(&str) -> bool) {
     }
 }
 
-fn assert_no_browser_stays(project: &Project) {
+pub fn assert_no_browser_stays(project: &Project) {
     eventually("the browser's end", || browser_processes(project).is_empty());
 }
 
