@@ -22,7 +22,6 @@ pub struct ScriptRecord {
     /// The page's console messages and uncaught errors, as `level: text`.
     pub console: Vec<Clean>,
     /// The uncaught errors alone.
-    #[serde(default)]
     pub page_errors: Vec<Clean>,
     /// Whether coverage.json lies beside this record.
     pub has_coverage: bool,
