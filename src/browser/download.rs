@@ -39,23 +39,17 @@ impl Visit {
             files.filter(|(_, file)| file.exists()).collect()
         };
         let mut journal = self.shared.journal.subscribe();
-        deadline
-            .limit(
-                journal.wait_for(|journal| complete(journal).iter().any(|(each, _)| each == name)),
-            )
-            .await;
-        let (names, files): (Vec<_>, Vec<_>) = complete(&journal.borrow()).into_iter().unzip();
-        names.iter().position(|each| each == name).map(|index| files[index].clone()).ok_or_else(
-            || {
-                let others = if names.is_empty() {
-                    String::new()
-                } else {
-                    format!(", unlike {}", names.join(", "))
-                };
-                BrowserError::No(format!(
-                    "timed out after {deadline}: {name} has not been downloaded{others}"
-                ))
-            },
-        )
+        let has_it = |journal: &Journal| complete(journal).iter().any(|(each, _)| each == name);
+        deadline.limit(journal.wait_for(has_it)).await;
+        let downloads = complete(&journal.borrow());
+        if let Some((_, file)) = downloads.iter().find(|(each, _)| each == name) {
+            return Ok(file.clone());
+        }
+        let names: Vec<_> = downloads.into_iter().map(|(name, _)| name).collect();
+        let others =
+            if names.is_empty() { String::new() } else { format!(", unlike {}", names.join(", ")) };
+        Err(BrowserError::No(format!(
+            "timed out after {deadline}: {name} has not been downloaded{others}"
+        )))
     }
 }

@@ -120,11 +120,7 @@ pub async fn run_added(state: &mut State, name: &str, args: &Args) -> Result {
         .into_iter()
         .filter_map(|name| Some((name.clone(), state.variables.peek(&name)?)))
         .collect();
-    let call = Call {
-        args: args.all("ARG").into_iter().map(str::to_owned).collect(),
-        variables,
-        folder: state.folder.clone(),
-    };
+    let call = Call { args: args.owned("ARG"), variables, folder: state.folder.clone() };
     // As a task it can panic by itself, and it is dropped with the set if the script is cut short.
     let mut task = tokio::task::JoinSet::new();
     task.spawn(async move { code(call).await });

@@ -50,10 +50,7 @@ async fn named_cookies(state: &mut State, args: &Args) -> Result<Vec<Cookie>> {
     let (page, deadline) = state.page().await?;
     let mut cookies = page.cookies(deadline).await?;
     cookies.retain(|cookie| args.get("NAME").is_none_or(|name| name == cookie.name));
-    // They may be gone by the script's end, where cookies are otherwise learnt.
-    cookies
-        .iter()
-        .for_each(|cookie| state.variables.touch(Secret::cookie(&cookie.name, &cookie.value)));
+    learn_cookies(state, &cookies);
     Ok(cookies)
 }
 
@@ -122,11 +119,15 @@ async fn load(state: &mut State, args: &Args) -> Result {
     Ok(state.visit.load_state(&saved, deadline).await?)
 }
 
+/// They may be gone by the script's end, where cookies are otherwise learnt.
+fn learn_cookies(state: &mut State, cookies: &[Cookie]) {
+    for cookie in cookies {
+        state.variables.touch(Secret::cookie(&cookie.name, &cookie.value));
+    }
+}
+
 fn learn_credentials(state: &mut State, saved: &SavedState) {
-    saved
-        .cookies
-        .iter()
-        .for_each(|cookie| state.variables.touch(Secret::cookie(&cookie.name, &cookie.value)));
+    learn_cookies(state, &saved.cookies);
     for (key, text) in saved.local_storage.values().flatten() {
         let mut values = vec![(
             key.clone(),

@@ -281,6 +281,10 @@ impl Args {
             .collect()
     }
 
+    pub fn owned(&self, name: &str) -> Vec<String> {
+        self.all(name).into_iter().map(str::to_owned).collect()
+    }
+
     pub fn get(&self, name: &str) -> Option<&str> {
         self.all(name).pop()
     }

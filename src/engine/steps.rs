@@ -136,7 +136,7 @@ impl Runner {
             Run::Named if self.declared.contains_key(name) => {
                 return Ok((
                     Outcome::Passed,
-                    Some((self.declared[name].clone(), Some(arguments(&args)))),
+                    Some((self.declared[name].clone(), Some(args.owned("ARG")))),
                 ));
             }
             Run::Now(run) => run(state, &args),
@@ -188,7 +188,7 @@ impl Runner {
                 Err(Fault::usage("with `-as`, the arguments go on the line that uses the command"))
             }
             (Some(name), None) => Ok(self.declared.insert(name.to_owned(), plan).and(None)),
-            (None, has_arguments) => Ok(Some((plan, has_arguments.map(|_| arguments(args))))),
+            (None, has_arguments) => Ok(Some((plan, has_arguments.map(|_| args.owned("ARG"))))),
         }
     }
 
@@ -305,8 +305,4 @@ impl Runner {
             self.fail(file.flatten(), line, fault);
         }
     }
-}
-
-fn arguments(args: &Args) -> Vec<String> {
-    args.all("ARG").into_iter().map(str::to_owned).collect()
 }

@@ -52,9 +52,8 @@ impl Scheduler {
         let stop =
             runtime.block_on(async { watch_signals() }).map_err(cannot("listen for signals"))?;
         let scratch = Arc::new(Scratch::create().map_err(cannot("make a temporary folder"))?);
-        if let Some(Source::Folder(folder)) = source
-            .as_ref()
-            .filter(|source| matches!(source, Source::Folder(folder) if !folder.is_dir()))
+        if let Some(Source::Folder(folder)) = &source
+            && !folder.is_dir()
         {
             return Err(format!("cannot serve {}: it is not a folder", folder.display()).into());
         }

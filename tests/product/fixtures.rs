@@ -53,15 +53,8 @@ fn a_confirm_is_answered_the_same_way_a_hundred_times() {
 
 #[test]
 fn an_alert_during_the_load_is_logged() {
-    let project = Project::new(&[]);
-    project
-        .command("run dialogs.txt --report-dir")
-        .arg(project.path(REPORT))
-        .current_dir(fixture("scripts/browser"))
-        .ran()
-        .exits(0);
     assert_has(
-        &project.read("dialogs/commands.log"),
+        &log_of_fixture("browser", "dialogs"),
         "> navigate /index.html\n[alert dialog accepted: on load]\n",
     );
 }

@@ -23,15 +23,8 @@ fn ready_holds_back_actions_after_every_load() {
 
 #[test]
 fn a_wait_for_webassembly_is_in_the_log() {
-    let project = Project::new(&[]);
-    project
-        .command("run webassembly.txt --report-dir")
-        .arg(project.path(REPORT))
-        .current_dir(fixture("scripts/startup"))
-        .ran()
-        .exits(0);
     assert_has(
-        &project.read("webassembly/commands.log"),
+        &log_of_fixture("startup", "webassembly"),
         "> click button\n[waited for the page's WebAssembly]",
     );
 }

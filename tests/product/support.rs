@@ -114,6 +114,14 @@ impl Project {
     }
 }
 
+/// The command log of one script of fixtures/scripts, which must pass.
+pub fn log_of_fixture(folder: &str, name: &str) -> String {
+    let project = Project::new(&[]);
+    let mut run = project.command(&format!("run {name}.txt --report-dir"));
+    run.arg(project.path(REPORT)).current_dir(fixture("scripts").join(folder)).ran().exits(0);
+    project.read(&format!("{name}/commands.log"))
+}
+
 pub fn statuses(entries: &Value) -> String {
     let pair = |entry: &Value| {
         format!("{}:{}", entry["name"].as_str().unwrap(), entry["status"].as_str().unwrap())
