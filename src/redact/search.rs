@@ -2,11 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use regex::Regex;
 
 use super::{LONG, Secret, Span, WORD, clean, decode, has_chars};
 
@@ -39,6 +41,9 @@ impl SecretSet {
             for text in spellings(value).filter(|text| has_chars(text, WORD)) {
                 let is_long = has_chars(&text, LONG);
                 add(text, if is_long { Extent::Anywhere } else { Extent::WholeWord });
+            }
+            for piece in format_pieces(value).filter(|piece| has_chars(piece, WORD)) {
+                add(piece.to_owned(), Extent::Anywhere);
             }
             if has_chars(value.trim(), WORD) {
                 base64_forms(value.trim()).into_iter().for_each(|text| add(text, Extent::Base64));
@@ -94,6 +99,13 @@ fn spellings(value: &str) -> impl Iterator<Item = String> {
         .into_iter()
         .flat_map(|text| [text.replace(' ', "+"), text.replace('\'', "''"), text]);
     whole.chain(parts)
+}
+
+/// What is left of a value with `%s` or the like in it, once a console has taken it for a format.
+fn format_pieces(value: &str) -> impl Iterator<Item = &str> {
+    static SPECIFIER: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new("%[sdifoOc]").expect("a valid pattern"));
+    SPECIFIER.split(value).filter(|piece| piece.len() < value.len())
 }
 
 /// For each alignment, the base64 characters that depend on the value alone.

@@ -175,3 +175,14 @@ fn a_password_is_masked_although_it_was_never_typed() {
     let ran = project.run("run --verbose").exits(1).says("| [redacted:T]\n");
     assert_lacks(&everything(&project, &ran), "never-typed");
 }
+
+#[test]
+fn a_secret_that_the_console_takes_for_a_format_is_masked() {
+    let script = "inject 'show = (text) => console.log(text, \"x\", \"y\")'\nnavigate /page.html\n\
+                  fill input $APP_PASSWORD\neval show(field.value)\n-- page.html --\n<input id=field>";
+    let project = Project::new(&[("a.txt", script)]);
+    let ran = project.command("run").env("APP_PASSWORD", "Quince%sWombat%cZither").ran().exits(0);
+    let all = everything(&project, &ran);
+    ["Quince", "Wombat", "Zither"].iter().for_each(|part| assert_lacks(&all, part));
+    assert_has(&all, "log: [redacted:APP_PASSWORD]x[redacted:APP_PASSWORD]");
+}
