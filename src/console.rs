@@ -1,8 +1,10 @@
 //! What the command line and the harness both say.
 
 use std::io::Write;
+use std::sync::LazyLock;
 
 use anstyle::{AnsiColor, Style};
+use regex::Regex;
 
 use crate::record::{Exit, ScriptRecord, Status, Verdict, visible};
 use crate::redact::{Allowlist, Redactor, inherited_variables};
@@ -11,7 +13,18 @@ use crate::suite::{Conclusion, Refusal};
 
 /// Prints to stdout, in colour on a terminal. A closed pipe must not stop the run.
 pub fn print(text: &str) {
+    print_as_is(&defused(text));
+}
+
+fn print_as_is(text: &str) {
     let _ = anstream::stdout().write_all(text.as_bytes());
+}
+
+/// Breaks up what GitHub Actions or Azure Pipelines would obey as a command.
+fn defused(text: &str) -> String {
+    static COMMAND: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?m)^([ \t]*:)(:)|(##)(\[|vso\[)").expect("a valid pattern"));
+    COMMAND.replace_all(text, "$1$3 $2$4").into_owned()
 }
 
 /// Prints why nothing can be done, and returns the exit code.
@@ -47,7 +60,8 @@ pub fn colour(status: Status) -> Style {
 
 /// The short form of a script's failure, and where the rest is.
 pub fn failure(record: &ScriptRecord, folder: &ScriptFolder) -> String {
-    format!("{}{:>10}: {}\n", text::failures(record), "report", shown(&folder.markdown_report()))
+    let evidence = shown(&folder.failure_page());
+    defused(&format!("{}{:>10}: {evidence}\n", text::failures(record), "evidence"))
 }
 
 /// A script's log, marked so that a page's text cannot pose as ours or as a CI command.
@@ -56,7 +70,11 @@ pub fn log(record: &ScriptRecord) -> String {
 }
 
 /// The last lines of a run: its verdict, and where the report is.
-pub fn conclude(Conclusion { exit, record, index, write_error }: &Conclusion) -> Exit {
+pub fn conclude(conclusion: &Conclusion) -> Exit {
+    let Conclusion { exit, record, index, failures, annotations, write_error } = conclusion;
+    if std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true") {
+        print_as_is(&annotations.concat().replace("##[", "## ["));
+    }
     let style = colour(match record.verdict {
         Verdict::Passed => Status::Passed,
         Verdict::Failed => Status::Failed,
@@ -64,9 +82,14 @@ pub fn conclude(Conclusion { exit, record, index, write_error }: &Conclusion) ->
     });
     let (verdict, time) =
         (record.verdict.to_string().replace('-', " "), text::seconds(&record.run.duration_ms));
+    let gate = text::gate(record).map(|gate| format!("gate: {gate}\n"));
+    let causes =
+        (!record.causes.is_empty()).then(|| format!("failures by cause: {}\n", shown(failures)));
     print(&format!(
-        "{style}{verdict}{style:#}: {} in {time}\nreport: {}\n",
+        "{style}{verdict}{style:#}: {} in {time}\n{}{}report: {}\n",
         text::counts(record),
+        gate.unwrap_or_default(),
+        causes.unwrap_or_default(),
         shown(index)
     ));
     write_error.iter().map(|error| refuse(error.into())).fold(*exit, Exit::max)

@@ -18,7 +18,7 @@ use crate::console;
 use crate::record::{Exit, ScriptRecord, Status};
 use crate::report::ScriptFolder;
 use crate::settings::{self, Code, Layer, Settings};
-use crate::suite::{Pace, Refusal, Suite, discover};
+use crate::suite::{Invocation, Pace, Refusal, Suite, discover};
 
 /// libtest-mimic takes only one filter, so the filtering is done here. What it leaves out gets this
 /// name and is skipped, which keeps the count of tests "filtered out" true.
@@ -161,13 +161,18 @@ impl Harness {
             .cloned()
             .chain(arguments.filter.take())
             .collect();
+        let is_exact = arguments.exact;
+        let fits = |filter: &String, name: &str| {
+            if is_exact { name == filter } else { name.contains(filter) }
+        };
+        let is_unmatched = |filter: &&String| !found.scripts.keys().any(|name| fits(filter, name));
+        let skips = arguments.skip.iter().filter(is_unmatched).map(|skip| format!("--skip {skip}"));
+        let unmatched: Vec<_> = filters.iter().filter(is_unmatched).cloned().chain(skips).collect();
+        found.unmatched_filters.extend(unmatched);
         arguments.skip.push(UNWANTED.to_owned());
         let mut passed_over = Vec::new();
         found.scripts.retain(|name, _| {
-            let is_wanted = filters.is_empty()
-                || filters.iter().any(|filter| {
-                    if arguments.exact { name == filter } else { name.contains(filter) }
-                });
+            let is_wanted = filters.is_empty() || filters.iter().any(|filter| fits(filter, name));
             let trial =
                 Trial::test(if is_wanted { name } else { UNWANTED }, || Err(NOT_RUN.into()));
             let will_run = !arguments.is_filtered_out(&trial)
@@ -184,7 +189,10 @@ impl Harness {
             // Only a full run drops the scripts that are gone.
             found.scope = Default::default();
         }
-        run_as_trials(Suite::load(found, settings, &[]), &suite_name, arguments, passed_over)
+        found.filtered_out += passed_over.len();
+        let suite =
+            Suite::load(found, settings, Invocation::Harness { program: launcher(&suite_name) });
+        run_as_trials(suite, &suite_name, arguments, passed_over)
     }
 
     fn settings(self, mut flags: Layer, arguments: &Arguments) -> Result<Settings, String> {
@@ -259,6 +267,21 @@ fn completion(record: &ScriptRecord, folder: &ScriptFolder) -> Result<Completion
         Status::Interrupted => Err("interrupted".into()),
         _ => Err(console::failure(record, folder).into()),
     }
+}
+
+/// The words that start this test binary again, up to its own arguments.
+fn launcher(suite_name: &str) -> Vec<String> {
+    let program = std::env::current_exe().unwrap_or_default();
+    let is_cargos = std::env::var_os("CARGO_PKG_NAME").is_some()
+        && program.parent().is_some_and(|folder| folder.ends_with("deps"));
+    let Some((package, binary)) = suite_name.split_once('/').filter(|_| is_cargos) else {
+        return vec![program.to_string_lossy().into_owned()];
+    };
+    // The binary's name has `_` where the target's may have `-`. Cargo takes a glob.
+    let is_as_named =
+        ["", ".rs"].iter().any(|end| Path::new(&format!("tests/{binary}{end}")).exists());
+    let target = if is_as_named { binary.to_owned() } else { binary.replace('_', "[-_]") };
+    ["cargo", "test", "-p", package, "--test", &target, "--"].map(str::to_owned).into()
 }
 
 /// `PACKAGE/BINARY`, and cargo's target folder.

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 /// A longer line is left out whole: a cut before masking could leave half a secret.
 pub const LONGEST_LINE: usize = 1 << 20;
 pub const MOST_BYTES: usize = 16 << 20;
+const MOST_BYTES_SHOWN: usize = 2 * LONGEST_LINE;
 pub const MOST_LINES: usize = 100_000;
 
 #[derive(Default)]
@@ -52,7 +53,12 @@ impl Lines {
 
     /// The last lines, after one that counts the others.
     pub fn last(&self, most: usize) -> Vec<String> {
-        let skipped = self.lines.len().saturating_sub(most);
+        let mut bytes = 0;
+        let fitting = self.lines.iter().rev().take(most).take_while(|line| {
+            bytes += line.len();
+            bytes <= MOST_BYTES_SHOWN
+        });
+        let skipped = self.lines.len() - fitting.count();
         let earlier = self.dropped + skipped;
         let notice = (earlier > 0).then(|| format!("[{earlier} earlier lines left out]"));
         notice.into_iter().chain(self.lines.iter().skip(skipped).cloned()).collect()

@@ -1,6 +1,7 @@
 //! What is known about a tab from its events, and those of its cross-site frames.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -10,9 +11,10 @@ use super::coverage::Sources;
 use super::journal::Journal;
 use super::navigation::Frames;
 use super::network::Requests;
+use super::scripts::{Script, Scripts};
 use super::startup::Startup;
 use super::wire::{Attached, Event};
-use super::{BrowserError, Page};
+use super::{BrowserError, Locator, Page};
 
 #[derive(Default)]
 pub struct Activity {
@@ -21,7 +23,10 @@ pub struct Activity {
     pub frame_sessions: HashMap<String, Session>,
     pub requests: Requests,
     pub startup: Startup,
+    pub scripts: Scripts,
     pub sources: Sources,
+    /// With the number of the document that it was used in.
+    pub last_locator: Option<(u64, Locator)>,
     /// What the HTML5 drag under way carries.
     pub drag_data: Option<Value>,
     /// A tab of our own, whose requests are not the script's.
@@ -94,12 +99,26 @@ impl Page {
                 activity.startup = Startup::default();
             }
             "Network" if activity.is_spare => {}
-            "Network" => {
-                activity.requests.hear(event, &self.shared.journal, &mut activity.startup)?
-            }
+            "Network" => activity.requests.hear(
+                session,
+                event,
+                &self.shared.journal,
+                &mut activity.startup,
+            )?,
             "Runtime" => activity.startup.hear(session, event)?,
             "Input" => activity.drag_data = Some(event.read::<DragIntercepted>()?.data),
-            _ => activity.sources.hear(session, event)?,
+            // Whether it has parsed or not, it may be named in an error.
+            "Debugger" if event.method.starts_with("Debugger.script") => {
+                let script = Script { parsed: Arc::new(event.read()?), session: session.clone() };
+                activity.scripts.add(&script);
+                if self.shared.coverage && session.id() == self.session.id() {
+                    activity.sources.add_script(&script);
+                }
+            }
+            "CSS" if event.method == "CSS.styleSheetAdded" => {
+                activity.sources.add_sheet(event.read()?)
+            }
+            _ => {}
         }
         Some(())
     }

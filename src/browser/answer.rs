@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use super::locator::likeness;
 use super::{BrowserError, Deadline, Result};
 
 #[derive(Deserialize)]
@@ -44,14 +45,8 @@ impl<T> Answer<T> {
 impl Stuck {
     fn explain(self) -> String {
         let wanted = self.wanted.unwrap_or_default();
-        // The same name under another role is nearer than a similar name under the same.
-        let likeness = |other: &str| {
-            let [(kind, name), (other_kind, other_name)] =
-                [&wanted, other].map(|text| text.split_once('=').unwrap_or_default());
-            strsim::sorensen_dice(&name.to_lowercase(), &other_name.to_lowercase())
-                + if kind == other_kind { 0.1 } else { 0.0 }
-        };
-        let mut ranked: Vec<_> = self.offered.iter().map(|each| (likeness(each), each)).collect();
+        let mut ranked: Vec<_> =
+            self.offered.iter().map(|each| (likeness(&wanted, each), each)).collect();
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
         let nearest: Vec<_> = ranked.iter().take(3).map(|(_, each)| format!("`{each}`")).collect();
         if nearest.is_empty() {

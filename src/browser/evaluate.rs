@@ -9,6 +9,7 @@ use futures_util::future::OptionFuture;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::complaints::{CallFrame, StackTrace};
 use super::connection::Session;
 use super::{BrowserError, Deadline, Page, Result};
 
@@ -127,12 +128,23 @@ impl RemoteObject {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct ExceptionDetails {
     text: String,
     exception: Option<RemoteObject>,
+    stack_trace: Option<StackTrace>,
+    #[serde(flatten)]
+    place: CallFrame,
 }
 
 impl ExceptionDetails {
+    /// Code that does not compile has a place, but no stack.
+    pub fn frames(&self) -> &[CallFrame] {
+        self.stack_trace
+            .as_ref()
+            .map_or(std::slice::from_ref(&self.place), |stack| &stack.call_frames)
+    }
+
     /// Whether the code did not compile. Other syntax errors have a stack, or are about JSON.
     fn is_syntax_error(&self) -> bool {
         let text = self.to_string();

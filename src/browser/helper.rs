@@ -63,7 +63,7 @@ impl Page {
             let mut rest = locator.clone();
             loop {
                 let frame = &path[path.len() - 1];
-                if rest.needs_roles() || arguments[0] == "snapshot" {
+                if rest.needs_roles() {
                     self.helper(frame).await?;
                     self.enable_roles(frame);
                 }
@@ -87,7 +87,16 @@ impl Page {
                 }
             }
         };
-        self.until_answered(deadline, descend).await
+        let answer = self.until_answered(deadline, descend).await;
+        if !locator.parts.is_empty() {
+            let last = Some((self.document(), locator.clone()));
+            // Nobody waits for this to change.
+            self.activity.send_if_modified(|activity| {
+                activity.last_locator = last;
+                false
+            });
+        }
+        answer
     }
 
     async fn until_answered<T, F: Future<Output = Result<T>>>(

@@ -1,6 +1,7 @@
 //! What a script's pages have said and done, in all their tabs and frames.
 
 use std::collections::{BTreeSet, VecDeque};
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use chromiumoxide::cdp::browser_protocol::page::HandleJavaScriptDialogParams;
@@ -9,14 +10,16 @@ use regex::{Captures, Regex};
 use serde::Deserialize;
 use tokio::sync::watch;
 
+use super::complaints::{Complaints, StackTrace};
 use super::connection::Session;
 use super::download::Download;
 use super::evaluate::{ExceptionDetails, RemoteObject};
+use super::exchange::Exchanges;
 use super::wire::Event;
 use super::{BrowserError, Visit};
 use crate::lines::Lines;
 
-const MOST_CONSOLE_LINES: usize = 200;
+const MOST_NOTES: usize = 200;
 const MOST_PAGE_ERRORS: usize = 20;
 
 #[derive(Default)]
@@ -24,12 +27,18 @@ pub struct Journal {
     pub console: Lines,
     /// The requests that have ended.
     pub requests: Lines,
+    pub exchanges: Exchanges,
     pub page_errors: Lines,
+    pub complaints: Complaints,
+    /// The last step that acted. What the pages do is put down to it.
+    pub step: usize,
+    /// Each such step, and how many lines the console had before it.
+    pub actions: Vec<(usize, usize)>,
     /// For the log of the step that is running.
     pub notes: Lines,
     pub typed_passwords: Vec<String>,
-    /// The tokens of the Authorization headers that were sent.
-    pub authorizations: BTreeSet<String>,
+    /// The name and token of each sensitive header that was sent, such as Authorization.
+    pub credentials: BTreeSet<(String, String)>,
     /// The name and value of each cookie that was sent or received.
     pub cookies: BTreeSet<(String, String)>,
     /// All of the browser's, in the order of their start.
@@ -60,9 +69,25 @@ struct Dialog {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct ConsoleCall {
     r#type: String,
     args: Vec<RemoteObject>,
+    #[serde(default)]
+    stack_trace: StackTrace,
+}
+
+/// A message of Chrome's own.
+#[derive(Deserialize)]
+struct Logged {
+    entry: LogEntry,
+}
+
+#[derive(Deserialize)]
+struct LogEntry {
+    source: String,
+    level: String,
+    text: String,
 }
 
 #[derive(Deserialize)]
@@ -77,7 +102,8 @@ struct WindowOpen {
 }
 
 impl Journal {
-    pub const EVENTS: [&str; 4] = [
+    pub const EVENTS: [&str; 5] = [
+        "Log.entryAdded",
         "Page.javascriptDialogOpening",
         "Page.windowOpen",
         "Runtime.consoleAPICalled",
@@ -95,6 +121,13 @@ impl Journal {
             "Page.javascriptDialogOpening" => self.answer(session, event.read()?),
             "Page.windowOpen" => {
                 self.opening.push_back(event.read::<WindowOpen>()?.url.contains("://"))
+            }
+            "Log.entryAdded" => {
+                let LogEntry { source, level, text } = event.read::<Logged>()?.entry;
+                // A failed request is listed as such.
+                if level == "error" && source != "network" {
+                    self.complaints.add(format!("chrome: {text}"), &[], self.step);
+                }
             }
             "Runtime.consoleAPICalled" => self.log(event.read()?, session, own),
             _ => self.report(&event.read::<Thrown>()?.exception_details),
@@ -122,7 +155,7 @@ impl Journal {
 
     fn log(
         &mut self,
-        ConsoleCall { r#type, args }: ConsoleCall,
+        ConsoleCall { r#type, args, stack_trace }: ConsoleCall,
         session: &Session,
         own: &watch::Sender<Journal>,
     ) {
@@ -152,7 +185,11 @@ impl Journal {
                 &message[message.find("panicked").unwrap_or(0)..]
             )));
         }
-        self.console.push(format!("{type}: {text}"));
+        let line = format!("{type}: {text}");
+        if matches!(r#type.as_str(), "error" | "assert") {
+            self.complaints.add(line.clone(), &stack_trace.call_frames, self.step);
+        }
+        self.console.push(line);
     }
 
     fn report(&mut self, thrown: &ExceptionDetails) {
@@ -162,6 +199,7 @@ impl Journal {
         } else if self.fail_on_page_error {
             self.raise(BrowserError::PageBroken(format!("the page has an uncaught error: {text}")));
         }
+        self.complaints.add(format!("uncaught: {text}"), thrown.frames(), self.step);
         self.console.push(format!("uncaught: {text}"));
         self.page_errors.push(text);
     }
@@ -209,20 +247,41 @@ impl Visit {
         let mut news = Default::default();
         self.shared.journal.send_modify(|journal| {
             news = (
-                std::mem::take(&mut journal.notes).last(MOST_CONSOLE_LINES),
+                std::mem::take(&mut journal.notes).last(MOST_NOTES),
                 std::mem::take(&mut journal.typed_passwords),
             );
         });
         news
     }
 
-    /// The end of the console, and of the uncaught errors.
-    pub fn console_and_errors(&self) -> (Vec<String>, Vec<String>) {
-        let journal = self.shared.journal.borrow();
-        (journal.console.last(MOST_CONSOLE_LINES), journal.page_errors.last(MOST_PAGE_ERRORS))
+    /// From now on, what the pages do is put down to this step.
+    pub fn begin_action(&self, step: usize) {
+        self.shared.journal.send_modify(|journal| {
+            journal.step = step;
+            journal.actions.push((step, journal.console.count()));
+        });
     }
 
-    pub fn authorizations(&self) -> Vec<String> {
-        self.shared.journal.borrow().authorizations.iter().cloned().collect()
+    /// The console's last lines, and for each step that acted, the positions of those after it.
+    pub fn console(&self, most: usize) -> (Vec<String>, Vec<(usize, Range<usize>)>) {
+        let journal = self.shared.journal.borrow();
+        let lines = journal.console.last(most);
+        let count = journal.console.count();
+        // A first line that counts those left out takes the place of the last of them.
+        let position = |number: usize| (number + lines.len()).saturating_sub(count);
+        let ends = journal.actions.iter().skip(1).map(|(_, start)| *start).chain([count]);
+        let spans = journal.actions.iter().zip(ends);
+        let spans = spans.map(|((step, start), end)| (*step, position(*start)..position(end)));
+        let spans = spans.collect();
+        (lines, spans)
+    }
+
+    pub fn page_errors(&self) -> Vec<String> {
+        self.shared.journal.borrow().page_errors.last(MOST_PAGE_ERRORS)
+    }
+
+    /// The name and token of each sensitive header that was sent.
+    pub fn credentials(&self) -> BTreeSet<(String, String)> {
+        self.shared.journal.borrow().credentials.clone()
     }
 }

@@ -17,11 +17,14 @@ const ROLES: &str = "alert alertdialog application article banner blockquote but
 const OTHER_PREFIXES: [&str; 8] =
     ["role", "label", "text", "placeholder", "testid", "xpath", "css", "nth"];
 
-#[derive(Debug, Clone, Serialize)]
+/// The default stands for the whole document.
+#[derive(Debug, Clone, Default, Serialize)]
 pub struct Locator {
     /// As written.
     pub(super) text: String,
     pub(super) parts: Vec<Part>,
+    #[serde(skip)]
+    wants_roles: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -45,7 +48,7 @@ impl FromStr for Locator {
         if matches!(parts[0], Part::Nth { .. }) {
             return Err("`nth=` needs something before it, as in 'li >> nth=2'".to_owned());
         }
-        Ok(Locator { text: text.to_owned(), parts })
+        Ok(Locator { text: text.to_owned(), parts, wants_roles: false })
     }
 }
 
@@ -116,8 +119,23 @@ fn role(name: &str) -> Result<String, String> {
 
 impl Locator {
     pub(super) fn needs_roles(&self) -> bool {
-        self.parts.iter().any(|part| matches!(part, Part::Role { .. }))
+        self.wants_roles || self.parts.iter().any(|part| matches!(part, Part::Role { .. }))
     }
+
+    /// For a call that reads roles, whatever the locator is.
+    pub(super) fn with_roles(self) -> Locator {
+        Locator { wants_roles: true, ..self }
+    }
+}
+
+/// How alike two locators read, from 0 to a little over 1. The same name under another role is
+/// nearer than a similar name under the same.
+pub(super) fn likeness(one: &str, other: &str) -> f64 {
+    let [(kind, name), (other_kind, other_name)] = [one, other].map(|text| {
+        let (kind, name) = text.split_once('=').unwrap_or(("", text));
+        (kind, name.trim_start_matches(['#', '.']).to_lowercase())
+    });
+    strsim::sorensen_dice(&name, &other_name) + if kind == other_kind { 0.1 } else { 0.0 }
 }
 
 /// Where the mouse goes.

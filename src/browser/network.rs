@@ -1,15 +1,18 @@
 //! Tracks a tab's requests.
 
 use std::collections::HashMap;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 use tokio::sync::watch;
 
+use super::connection::Session;
+use super::exchange::Exchange;
 use super::journal::Journal;
 use super::startup::Startup;
 use super::wire::Event;
 use super::{Deadline, Page, Result};
+use crate::redact::is_sensitive;
 
 /// The longest that a request is waited for on mere suspicion. One that takes longer is taken for
 /// a long poll, and is not waited for again.
@@ -29,10 +32,11 @@ pub struct Requests {
 struct Pending {
     number: u64,
     loader_id: String,
-    /// `METHOD URL`
-    label: String,
     kind: Kind,
-    status: Option<u16>,
+    /// When it started, in seconds of Chrome's clock.
+    timestamp: f64,
+    session: Session,
+    exchange: Exchange,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -53,14 +57,26 @@ struct RequestEvent {
     request: Option<Request>,
     #[serde(alias = "redirectResponse")]
     response: Option<Response>,
+    timestamp: f64,
+    encoded_data_length: Option<f64>,
     error_text: Option<String>,
+    blocked_reason: Option<String>,
+    cors_error_status: Option<CorsStatus>,
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct CorsStatus {
+    cors_error: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Request {
     pub method: String,
     pub url: String,
     pub headers: HashMap<String, String>,
+    post_data: Option<String>,
 }
 
 impl Request {
@@ -82,6 +98,7 @@ struct Response {
 impl Requests {
     pub fn hear(
         &mut self,
+        session: &Session,
         event: Event,
         journal: &watch::Sender<Journal>,
         startup: &mut Startup,
@@ -99,40 +116,39 @@ impl Requests {
         if let (Some(pending), Some(response)) =
             (self.pending.get_mut(&details.request_id), &details.response)
         {
-            pending.status = Some(response.status);
+            pending.exchange.status = Some(response.status);
             self.document_was_answered |= pending.kind == Kind::Document;
             if response.mime_type == "application/wasm" {
                 pending.kind = Kind::WebAssembly;
             }
         }
         if let Some(ended) = has_ended.then(|| self.pending.remove(&details.request_id)).flatten() {
-            let outcome = ended
-                .status
-                .map(|status| status.to_string())
-                .or(details.error_text.clone())
-                .unwrap_or_default();
-            journal
-                .send_modify(|journal| journal.requests.push(format!("{} {outcome}", ended.label)));
-            if ended.kind == Kind::WebAssembly && ended.status == Some(200) {
+            if ended.kind == Kind::WebAssembly && ended.exchange.status == Some(200) {
                 startup.web_assembly_arrived();
             }
+            ended.end(&details, journal);
         }
-        self.start(details, journal)
+        self.start(session, details, journal)
     }
 
-    fn start(&mut self, details: RequestEvent, journal: &watch::Sender<Journal>) -> Option<()> {
+    fn start(
+        &mut self,
+        session: &Session,
+        details: RequestEvent,
+        journal: &watch::Sender<Journal>,
+    ) -> Option<()> {
         let request = details.request.filter(|request| !request.url.starts_with("data:"))?;
-        if let Some(token) =
-            request.header("authorization").and_then(|value| value.split(' ').next_back())
-        {
-            journal.send_modify(|journal| _ = journal.authorizations.insert(token.to_owned()));
+        for (name, value) in request.headers.iter().filter(|(name, _)| is_sensitive(name)) {
+            // The last word, which leaves out a scheme such as `Bearer`.
+            let token = (name.to_lowercase(), value.rsplit(' ').next()?.to_owned());
+            journal.send_modify(|journal| _ = journal.credentials.insert(token));
         }
-        let label = format!("{} {}", request.method, request.url);
         let loader_id = details.loader_id.unwrap_or_default();
         let kind = match details.r#type.as_deref() {
             // Streams never end.
             Some("EventSource" | "Media") => {
-                journal.send_modify(|journal| journal.requests.push(label + " started"));
+                let line = format!("{} {} started", request.method, request.url);
+                journal.send_modify(|journal| journal.requests.push(line));
                 return Some(());
             }
             // A worker has no loader, and what it fetches does not hold up the page.
@@ -144,10 +160,22 @@ impl Requests {
         };
         self.document_was_answered &= kind != Kind::Document;
         self.started += 1;
-        self.pending.insert(
-            details.request_id,
-            Pending { number: self.started, loader_id, label, kind, status: None },
-        );
+        let exchange = Exchange {
+            step: journal.borrow().step,
+            method: request.method,
+            url: request.url,
+            kind: details.r#type.unwrap_or_default(),
+            headers: request.headers,
+            body: request.post_data.filter(|body| Exchange::keeps_body(body)),
+            status: None,
+            error: None,
+            duration: None,
+            started: Instant::now(),
+            reply: None,
+        };
+        let (number, timestamp, session) = (self.started, details.timestamp, session.clone());
+        let pending = Pending { number, loader_id, kind, timestamp, session, exchange };
+        self.pending.insert(details.request_id, pending);
         Some(())
     }
 
@@ -157,15 +185,55 @@ impl Requests {
     }
 
     /// `METHOD URL` of some request of this kind that has not ended.
-    pub fn pending_of(&self, kind: Kind) -> Option<&str> {
+    pub fn pending_of(&self, kind: Kind) -> Option<String> {
         self.pending
             .values()
             .find(|request| request.kind == kind)
-            .map(|request| request.label.as_str())
+            .map(|request| request.exchange.label())
+    }
+
+    /// Oldest first.
+    fn in_order(&self) -> Vec<(&String, &Pending)> {
+        let mut pending: Vec<_> = self.pending.iter().collect();
+        pending.sort_by_key(|(_, request)| request.number);
+        pending
+    }
+
+    pub fn pending_exchanges(&self, with_replies: bool) -> Vec<Exchange> {
+        let exchange = |(position, (id, pending)): (usize, (&String, &Pending))| {
+            let mut exchange = pending.exchange.clone();
+            if with_replies && exchange.status.is_some() && position < MOST_LISTED {
+                exchange.ask_for_reply(&pending.session, id, None);
+            }
+            exchange
+        };
+        self.in_order().into_iter().enumerate().map(exchange).collect()
     }
 
     fn are_settled(&self) -> bool {
         self.pending.values().all(|request| request.number <= self.given_up)
+    }
+}
+
+impl Pending {
+    fn end(self, details: &RequestEvent, journal: &watch::Sender<Journal>) {
+        let Pending { mut exchange, session, timestamp, .. } = self;
+        let outcome = exchange.status.map(|status| status.to_string());
+        let outcome = outcome.or(details.error_text.clone()).unwrap_or_default();
+        let cors =
+            details.cors_error_status.as_ref().map(|cors| format!("CORS: {}", cors.cors_error));
+        let reason = cors.or(details.blocked_reason.clone()).map(|reason| format!(" ({reason})"));
+        exchange.error =
+            details.error_text.clone().map(|error| error + &reason.unwrap_or_default());
+        let seconds = Duration::try_from_secs_f64(details.timestamp - timestamp);
+        exchange.duration = Some(seconds.unwrap_or_default());
+        if exchange.has_failed() && details.encoded_data_length.is_some() {
+            exchange.ask_for_reply(&session, &details.request_id, details.encoded_data_length);
+        }
+        journal.send_modify(|journal| {
+            journal.requests.push(format!("{} {outcome}", exchange.label()));
+            journal.exchanges.add(exchange);
+        });
     }
 }
 
@@ -193,9 +261,8 @@ impl Page {
     /// `METHOD URL` of the oldest requests that have not ended.
     pub fn pending_requests(&self) -> Vec<String> {
         let activity = self.activity.borrow();
-        let mut pending: Vec<_> = activity.requests.pending.values().collect();
-        pending.sort_by_key(|request| request.number);
-        pending.iter().take(MOST_LISTED).map(|request| request.label.clone()).collect()
+        let oldest = activity.requests.in_order().into_iter().take(MOST_LISTED);
+        oldest.map(|(_, request)| request.exchange.label()).collect()
     }
 
     /// Lets the requests under way end, and those that they lead to, and the page draw the result.

@@ -8,6 +8,7 @@ use tokio::sync::Mutex;
 use super::Result;
 use super::connection::Session;
 use super::launch::Browser;
+use super::scripts::SourceMaps;
 
 pub struct BrowserOptions {
     pub program: Option<PathBuf>,
@@ -24,11 +25,17 @@ pub struct BrowserPool {
     /// A failed launch is kept, so that the remaining scripts do not each try again.
     current: Mutex<Option<Result<Browser>>>,
     product: OnceLock<String>,
+    pub(super) source_maps: SourceMaps,
 }
 
 impl BrowserPool {
     pub fn new(options: BrowserOptions) -> BrowserPool {
-        BrowserPool { options, current: Mutex::default(), product: OnceLock::new() }
+        BrowserPool {
+            options,
+            source_maps: SourceMaps::default(),
+            current: Mutex::default(),
+            product: OnceLock::new(),
+        }
     }
 
     /// The browser's name and version, once it has started.

@@ -51,15 +51,10 @@ impl Page {
         if reading.only_grows() {
             return self.read_journal(reading, last, deadline).await;
         }
-        let whole = Locator { text: String::new(), parts: Vec::new() };
-        let (text, _): (String, _) = self
-            .ask_at(
-                "read",
-                locator.unwrap_or(&whole),
-                json!([reading, name, last.is_some()]),
-                deadline,
-            )
-            .await?;
+        let locator = locator.cloned().unwrap_or_default();
+        let locator = if reading == Reading::Snapshot { locator.with_roles() } else { locator };
+        let arguments = json!([reading, name, last.is_some()]);
+        let (text, _): (String, _) = self.ask_at("read", &locator, arguments, deadline).await?;
         Ok(text + "\n")
     }
 

@@ -9,18 +9,24 @@ use super::{BrowserError, Deadline, Locator, Page, Result};
 
 /// The longest side of a picture, in pixels.
 const LONGEST_SIDE: f64 = 32_000.0;
+/// The longest side of the picture of a failure, which a model must be able to take in.
+const LONGEST_VIEWPORT_SIDE: f64 = 2000.0;
 const DRAWING_TIME: std::time::Duration = std::time::Duration::from_secs(20);
 
 #[derive(Clone, Copy)]
 pub enum Area<'a> {
+    /// Scaled down, if it is large.
     Viewport,
     WholePage,
-    Element { locator: &'a Locator, padding: u32 },
+    Element {
+        locator: &'a Locator,
+        padding: u32,
+    },
 }
 
 pub struct Picture {
     pub png: Vec<u8>,
-    /// Whether it shows exactly what the viewport does.
+    /// Whether `Area::Viewport` would give the same.
     pub is_viewport: bool,
 }
 
@@ -37,6 +43,7 @@ struct Rectangle {
 struct Measured {
     page: Rectangle,
     viewport: Rectangle,
+    density: f64,
 }
 
 impl Rectangle {
@@ -115,7 +122,8 @@ impl Page {
         if covered.iter().any(Locator::needs_roles) {
             self.enable_roles(&self.main_frame());
         }
-        let Measured { page, viewport } = self.ask("measure", json!([covered]), deadline).await?;
+        let Measured { page, viewport, density } =
+            self.ask("measure", json!([covered]), deadline).await?;
         let wanted = match (area, element) {
             (_, Some((element, padding))) => element.in_document(viewport, f64::from(padding)),
             (Area::Viewport, _) => viewport,
@@ -128,13 +136,15 @@ impl Page {
                 wanted.width, wanted.height
             ));
         }
+        let fit = (LONGEST_VIEWPORT_SIDE / (width.max(height) * density)).min(1.0);
+        let scale = if matches!(area, Area::Viewport) { fit } else { 1.0 };
         let capture = CaptureScreenshotParams {
-            clip: (wanted != viewport).then_some(Viewport {
+            clip: (wanted != viewport || scale < 1.0).then_some(Viewport {
                 x: wanted.x,
                 y: wanted.y,
                 width,
                 height,
-                scale: 1.0,
+                scale,
             }),
             capture_beyond_viewport: Some(!viewport.contains(wanted)),
             optimize_for_speed: Some(true),
@@ -148,6 +158,6 @@ impl Page {
             method: "a screenshot".to_owned(),
             message: error.to_string(),
         })?;
-        Ok(Picture { png, is_viewport: wanted == viewport })
+        Ok(Picture { png, is_viewport: wanted == viewport && scale == fit })
     }
 }

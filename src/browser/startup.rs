@@ -77,11 +77,11 @@ impl Startup {
 
 impl Activity {
     /// The WebAssembly that is on its way.
-    fn web_assembly(&self) -> Option<&str> {
+    fn web_assembly(&self) -> Option<String> {
         let is_compiling = self.startup.compiling.values().any(|count| *count > 0);
         self.requests
             .pending_of(Kind::WebAssembly)
-            .or(is_compiling.then_some("it is being compiled"))
+            .or(is_compiling.then(|| "it is being compiled".to_owned()))
     }
 
     /// Whether something is on its way that may bring WebAssembly with it.
@@ -120,7 +120,7 @@ impl Page {
         let wants_ready = !self.activity.borrow().startup.has_started && self.document() > 0;
         let patience = Deadline::after(SETTLE_LIMIT.min(deadline.remaining() / 2));
         while self.is_starting() {
-            let loading = self.activity.borrow().web_assembly().map(str::to_owned);
+            let loading = self.activity.borrow().web_assembly();
             match loading {
                 Some(what) => self.wait_for_web_assembly(&what, deadline).await?,
                 None => self.wait_for_scripts(patience).await?,

@@ -30,6 +30,7 @@ pub struct Shared {
     pub journal: watch::Sender<Journal>,
     pub standing: Standing,
     pub mocks: Mocks,
+    pub coverage: bool,
     /// An expression that must hold in each new document before an action.
     pub ready: Option<String>,
     /// In the order of their opening, closed ones included.
@@ -38,7 +39,7 @@ pub struct Shared {
 
 /// Nothing is opened until a page is needed. Dropping it discards the contexts.
 pub struct Visit {
-    pool: Arc<BrowserPool>,
+    pub(super) pool: Arc<BrowserPool>,
     pub(super) shared: Arc<Shared>,
     /// Where Chrome puts downloads.
     pub downloads: PathBuf,
@@ -81,6 +82,7 @@ impl Visit {
             }),
             standing: Standing::new(options.coverage),
             mocks: Mocks::default(),
+            coverage: options.coverage,
             ready: options.ready.clone(),
             tabs: watch::Sender::default(),
         };
@@ -106,10 +108,6 @@ impl Visit {
     /// The current tab, if one has been opened.
     pub fn open_page(&self) -> Option<&Page> {
         self.user()?.trail.iter().rfind(|page| !page.is_closed())
-    }
-
-    pub(super) fn has_coverage(&self) -> bool {
-        self.pool.options().coverage
     }
 
     pub fn user_name(&self) -> &str {

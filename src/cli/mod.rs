@@ -11,7 +11,7 @@ use crate::console;
 use crate::record::Exit;
 use crate::report::{ReportError, redraw, text};
 use crate::settings::{self, Code, Layer, Settings};
-use crate::suite::{Refusal, Suite, discover};
+use crate::suite::{Invocation, Refusal, Suite, discover};
 
 const DEFAULT_REPORT_DIR: &str = "target/cdptest";
 
@@ -63,11 +63,11 @@ fn command() -> Command {
                         .value_name("DIR")
                         .default_value(DEFAULT_REPORT_DIR)
                         .value_parser(value_parser!(PathBuf)),
-                ),
+                ).args(settings::drawing_flags()),
         )
         .subcommand(
             Command::new("help")
-                .about("Explain one of these commands, a script command or a [condition]")
+                .about("Explain one of these commands, a script command or a [condition]; `agents` is a short guide")
                 .arg(Arg::new("topic").value_name("COMMAND"))
                 .arg(
                     Arg::new("markdown")
@@ -86,7 +86,7 @@ fn load(matches: &ArgMatches) -> Result<Suite, Refusal> {
     let paths: Vec<PathBuf> = matches.get_many("paths").into_iter().flatten().cloned().collect();
     let arguments: Vec<String> =
         matches.get_many("arguments").into_iter().flatten().cloned().collect();
-    Ok(Suite::load(discover(&paths, &settings)?, settings, &arguments))
+    Ok(Suite::load(discover(&paths, &settings)?, settings, Invocation::CommandLine { arguments }))
 }
 
 fn run(matches: &ArgMatches) -> Result<Exit, Refusal> {
@@ -111,7 +111,9 @@ fn check(matches: &ArgMatches) -> Result<Exit, Refusal> {
 
 fn report(matches: &ArgMatches) -> Result<Exit, Refusal> {
     let folder: PathBuf = matches.get_one("folder").cloned().unwrap_or_default();
-    let index = redraw(&folder).map_err(|error| match error {
+    let Settings { report, no_html, .. } = Settings::from_flags_alone(Layer::from_flags(matches))?;
+    report.exports.check(&folder)?;
+    let index = redraw(&folder, report.exports, no_html).map_err(|error| match error {
         ReportError::Read { .. } => {
             format!("{error}. Name a folder that `cdptest run` has written").into()
         }
@@ -133,6 +135,7 @@ fn help(matches: Option<&ArgMatches>) -> Result<Exit, Refusal> {
             command.render_help().ansi(),
             crate::command::overview()
         ),
+        Some(topic) if topic == "agents" => include_str!("../../docs/agents.md").to_owned(),
         Some(topic) => match command.find_subcommand_mut(topic).filter(|_| topic != "help") {
             Some(subcommand) => subcommand.render_long_help().ansi().to_string(),
             None => crate::command::describe(topic)?,

@@ -33,7 +33,9 @@ impl Progress {
         let reason = record
             .reason
             .as_ref()
-            .map(|reason| format!(": {}", reason.replace('\n', " ")))
+            .map(|reason| reason.replace('\n', " "))
+            .or(record.repeats.as_ref().map(text::repeats))
+            .map(|reason| format!(": {reason}"))
             .unwrap_or_default();
         let mut lines = format!(
             "{style}{:<8}{style:#} {} ({}){reason}\n",

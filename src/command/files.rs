@@ -15,6 +15,7 @@ const ARROW: Param = Param::new("->")
 
 pub const COMMANDS: &[Command] = &[
     Command::new("exists", &[PATH.one_or_more()], Run::Now(exists))
+        .checks()
         .flags(&[Flag::switch("-readonly"), Flag::switch("-exec")])
         .about("Demands that every path exists. With `-readonly` it may have no write bit; with `-exec` it needs an execute bit.")
         .example("exists want.txt\n! exists missing"),

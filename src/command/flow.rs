@@ -15,6 +15,7 @@ pub const COMMANDS: &[Command] = &[
         .about("Sets how long each later wait may take. `0` restores the run's `--timeout`.")
         .example("timeout 30s"),
     Command::new("sleep", &[DURATION], Run::Later(|state, args| Box::pin(sleep(state, args))))
+        .passive()
         .aliases(&["pause"])
         .background()
         .about("Pauses. Reads and actions wait by themselves, so this is rarely needed.")

@@ -16,6 +16,7 @@ pub const COMMANDS: &[Command] = &[
         .about("Evaluates a file like `eval`, and prints nothing.")
         .example("evalfile setup.js"),
     Command::new("wait-for", &[Param::new("JS").one_or_more()], Run::Later(|state, args| Box::pin(wait_for(state, args))))
+        .checks()
         .about("Evaluates an expression again and again, until it is truthy. An exception counts as not yet.")
         .example("wait-for document.fonts.ready"),
     Command::new("inject", &[Param::new("JS")], Run::Later(|state, args| Box::pin(inject(state, args))))

@@ -29,6 +29,7 @@ pub const COMMANDS: &[Command] = &[
         )
         .example("exec sh -c 'echo $WORK'"),
     Command::new("wait", &[LOCATOR.optional()], Run::Later(|state, args| Box::pin(wait(state, args))))
+        .checks()
         .flags(&[TIMEOUT])
         .about("Waits for the background programs, and prints their outputs. With LOC it is `wait-visible`.")
         .example("exec echo ready &\nwait\nstdout ready"),

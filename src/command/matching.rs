@@ -11,6 +11,7 @@ const FILES: &[Param] = &[Param::new("A"), Param::new("B")];
 
 pub const COMMANDS: &[Command] = &[
     Command::new("stdout", &[PATTERN], Run::Now(|state, args| search(state, args, "stdout")))
+        .checks()
         .flags(SEARCH_FLAGS)
         .about(
             "Searches the stdout buffer for an RE2 pattern. `^` and `$` match at each line, and the values of \
@@ -18,18 +19,22 @@ pub const COMMANDS: &[Command] = &[
         )
         .example("text .total\nstdout '^90\\.00$'\n! stdout NaN"),
     Command::new("stderr", &[PATTERN], Run::Now(|state, args| search(state, args, "stderr")))
+        .checks()
         .flags(SEARCH_FLAGS)
         .about("Searches the stderr buffer, like `stdout`.")
         .example("! exec ls missing\nstderr missing"),
     Command::new("grep", &[PATTERN, Param::new("FILE")], Run::Now(|state, args| search(state, args, args.text("FILE"))))
+        .checks()
         .flags(SEARCH_FLAGS)
         .about("Searches a file, like `stdout`. A missing file is an error, even after `!`.")
         .example("grep -count=1 total want.txt"),
     Command::new("cmp", FILES, Run::Now(|state, args| compare(state, args, false)))
+        .checks()
         .flags(&[QUIET])
         .about("Demands that two files are identical. A may be `stdout` or `stderr`. `-q` keeps the difference out of the log.")
         .example("echo total\ncmp stdout want.txt"),
     Command::new("cmpenv", FILES, Run::Now(|state, args| compare(state, args, true)))
+        .checks()
         .flags(&[QUIET])
         .about("Like `cmp`, after expanding variables in both. In a buffer, and before a digit, an unset `$` stays as it is.")
         .example("echo total\ncmpenv stdout want.txt"),

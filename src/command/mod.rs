@@ -56,6 +56,16 @@ pub struct Command {
     /// Whether the line may end in `&`.
     background: bool,
     pub run: Run,
+    pub purpose: Purpose,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// What the page does next is put down to it.
+    Acts,
+    /// It fails unless something is so.
+    Checks,
+    Other,
 }
 
 #[derive(Clone, Copy)]
@@ -82,6 +92,7 @@ impl Command {
             about: "",
             example: "",
             background: false,
+            purpose: if matches!(run, Run::Later(_)) { Purpose::Acts } else { Purpose::Other },
             run,
         }
     }
@@ -96,6 +107,15 @@ impl Command {
 
     const fn background(self) -> Command {
         Command { background: true, ..self }
+    }
+
+    const fn checks(self) -> Command {
+        Command { purpose: Purpose::Checks, ..self }
+    }
+
+    /// For one that may wait, but does nothing to the page.
+    const fn passive(self) -> Command {
+        Command { purpose: Purpose::Other, ..self }
     }
 
     const fn about(self, about: &'static str) -> Command {

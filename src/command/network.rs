@@ -36,6 +36,7 @@ pub const COMMANDS: &[Command] = &[
     .about("Withdraws all mocks and blocks.")
     .example("mock-clear"),
     Command::new("wait-download", &[Param::new("NAME"), DURATION.optional()], Run::Later(|state, args| Box::pin(wait_download(state, args))))
+        .checks()
         .about("Waits until a download of this name is complete, and moves it to `$WORK/downloads`. It prints the path, and sets `$DOWNLOADED` to it.")
         .example("click link=Receipt\nwait-download want.txt\ncmp $DOWNLOADED want.txt"),
 ];

@@ -34,11 +34,13 @@ pub const COMMANDS: &[Command] = &[
         .about("Prints the requests of all the script's pages that have ended, as `METHOD URL STATUS`. One that got no reply has Chrome's error for a status.")
         .example("requests\nstdout '^GET .*/index.html 200$'"),
     Command::new("wait-visible", &[LOCATOR], Run::Later(|state, args| Box::pin(wait_until(state, args, true))))
+        .checks()
         .aliases(&["waitVisible"])
         .flags(&[TIMEOUT])
         .about("Waits until an element is visible.")
         .example("wait-visible --timeout 30s .total"),
     Command::new("wait-not-visible", &[LOCATOR], Run::Later(|state, args| Box::pin(wait_until(state, args, false))))
+        .checks()
         .aliases(&["waitNotVisible"])
         .flags(&[TIMEOUT])
         .about("Waits until an element is hidden or gone. Like any check for absence, it lets the page's requests end first.")

@@ -20,6 +20,7 @@ const FILE: Param = Param::new("FILE").optional().checked(|name| {
 
 pub const COMMANDS: &[Command] = &[
     Command::new("screenshot", &[FILE], Run::Later(|state, args| Box::pin(screenshot(state, args))))
+        .passive()
         .flags(&[BLUR])
         .about(
             "Saves the whole page as a PNG in the script's report folder, and prints its path. FILE defaults to \
@@ -27,6 +28,7 @@ pub const COMMANDS: &[Command] = &[
         )
         .example("screenshot --blur .total cart.png"),
     Command::new("screenshot-sel", &[LOCATOR, FILE], Run::Later(|state, args| Box::pin(screenshot(state, args))))
+        .passive()
         .flags(&[Flag::with("--padding", Param::new("N").checked(|text| parse_padding(text).map(drop))), BLUR])
         .about("Like `screenshot`, for one element, once it is visible. `--padding` adds N pixels on each side. FILE defaults to `sel-0001.png`.")
         .example("screenshot-sel --padding 8 .total"),

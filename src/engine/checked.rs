@@ -29,12 +29,13 @@ impl Checked {
     pub fn new(
         name: String,
         file: &Path,
+        rerun: Vec<String>,
         added: Arc<Added>,
         variables: &Variables,
         known: &KnownSecrets,
     ) -> Checked {
         let (plans, plan) = Plans::check(file, added);
-        let mut draft = Draft::new(&name, &visible(&file.to_string_lossy()));
+        let mut draft = Draft { rerun, ..Draft::new(&name, &visible(&file.to_string_lossy())) };
         plans.all.iter().for_each(|plan| read_ahead(plan, &mut draft, variables, known));
         let literals = |command, default| {
             if plans.are_valid() {

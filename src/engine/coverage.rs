@@ -13,7 +13,9 @@ pub fn mask(collected: &Collected, redactor: &Redactor) -> Coverage {
     for (((url, _), _), counts) in &collected.scripts {
         // The inline scripts of a page share its URL.
         let url = redactor.clean(url);
-        let mut keys = [url.clone()].into_iter().chain((2..).map(|number| url.numbered(number)));
+        let mut keys = [url.clone()]
+            .into_iter()
+            .chain((2_usize..).map(|number| Clean::of(&[&url, &" (", &number, &")"])));
         let key = keys.find(|key| !scripts.contains_key(key)).unwrap_or_default();
         scripts.insert(key, script_coverage(url, counts, redactor));
     }

@@ -1,17 +1,17 @@
-//! What is taken from the page when a script has ended: the failure, the console and coverage.
+//! What is taken from the page when a script has ended: the failure, its traffic and coverage.
 
 use std::time::Duration;
 
-use super::Engine;
 use super::steps::Runner;
-use crate::browser::{Area, BrowserError, Deadline, Page, Reading, Visit};
+use super::{Engine, traffic};
+use crate::browser::{Area, BrowserError, Complaint, Deadline, Page, Reading, Visit};
 use crate::command::Pictures;
-use crate::record::{Draft, DraftPage, Status};
-use crate::redact::{Redactor, Secret};
+use crate::record::{Draft, PageAtFailure, PageError, Status};
+use crate::redact::{Redactor, Secret, is_sensitive};
 use crate::report::{ReportError, ScriptFolder};
 
 /// For each piece of evidence. A page that hangs gives up the rest.
-const TIME_LIMIT: Duration = Duration::from_secs(5);
+pub const TIME_LIMIT: Duration = Duration::from_secs(5);
 
 /// Completes the draft, and returns it with the redactor that knows all this script has learnt.
 pub async fn gather(
@@ -21,15 +21,20 @@ pub async fn gather(
 ) -> (Draft, Redactor, Option<ReportError>) {
     let Runner { mut state, mut draft, known, .. } = runner;
     let mut is_responsive = draft.status != Status::Interrupted;
+    let mut credentials = Vec::new();
     if let (Some(failure), Some(page)) = (draft.failures.first_mut(), state.visit.open_page()) {
         let (url, pending_requests) = (page.last_url(), page.pending_requests());
-        let seen = failure.page.insert(DraftPage {
-            url,
-            title: String::new(),
-            screenshot: None,
-            pending_requests,
-        });
+        let seen =
+            failure.page.insert(PageAtFailure { url, pending_requests, ..Default::default() });
         is_responsive = picture_failure(page, seen, &mut state.pictures).await.is_ok();
+        let complaints = if is_responsive {
+            credentials = look_around(page, seen).await;
+            state.visit.traced_complaints(page, Deadline::after(TIME_LIMIT)).await
+        } else {
+            state.visit.complaints()
+        };
+        let error = |Complaint { text, code, count, step }| PageError { text, code, count, step };
+        seen.errors = complaints.into_iter().map(error).collect();
     }
     if is_responsive
         && let Err(error) = state.visit.gather_all_coverage(Deadline::after(TIME_LIMIT)).await
@@ -40,9 +45,9 @@ pub async fn gather(
             .into_iter()
             .for_each(|step| step.notes.push(format!("[coverage is incomplete: {error}]")));
     }
-    (draft.console, draft.page_errors) = state.visit.console_and_errors();
+    traffic::add(&mut draft, &state.visit, is_responsive).await;
 
-    let credentials = credentials_of(&state.visit).await;
+    credentials.extend(credentials_of(&state.visit).await);
     // They mean nothing to other scripts, unless the server's output shows them there.
     if engine.app.last_output().is_some() {
         known.learn(credentials.iter().filter(|secret| secret.is_long()).cloned());
@@ -63,7 +68,7 @@ pub async fn gather(
 
 async fn picture_failure(
     page: &Page,
-    seen: &mut DraftPage,
+    seen: &mut PageAtFailure<String>,
     pictures: &mut Pictures,
 ) -> Result<(), BrowserError> {
     let at_once = Deadline::after(Duration::ZERO);
@@ -76,14 +81,25 @@ async fn picture_failure(
     Ok(())
 }
 
+/// Adds the role tree. Returns the values of the sensitive fields that it would show.
+async fn look_around(page: &Page, seen: &mut PageAtFailure<String>) -> Vec<Secret> {
+    let vicinity = page.vicinity(Deadline::after(TIME_LIMIT)).await.unwrap_or_default();
+    (seen.target, seen.nearest) = (vicinity.target, vicinity.nearest);
+    (seen.tree, seen.tree_focus) = (vicinity.tree, vicinity.focus);
+    let secret = |(names, value): (Vec<String>, String)| {
+        let name = names.into_iter().find(|name| is_sensitive(&name.replace(' ', "_")));
+        name.map(|_| Secret::new("field", value))
+    };
+    vicinity.fields.into_iter().filter_map(secret).collect()
+}
+
 async fn credentials_of(visit: &Visit) -> Vec<Secret> {
     let cookies = visit.all_cookies(Deadline::after(TIME_LIMIT)).await;
-    let authorizations =
-        visit.authorizations().into_iter().map(|token| Secret::new("authorization", token));
+    let tokens = visit.credentials().into_iter().map(|(name, token)| Secret::new(name, token));
     cookies
         .iter()
         .filter(|(_, value)| !value.is_empty())
         .map(|(name, value)| Secret::cookie(name, value))
-        .chain(authorizations.filter(Secret::is_long))
+        .chain(tokens.filter(Secret::is_long))
         .collect()
 }

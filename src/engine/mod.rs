@@ -5,12 +5,15 @@ mod coverage;
 mod evidence;
 mod reading;
 mod steps;
+mod traffic;
 mod workspace;
 
+use std::panic::AssertUnwindSafe;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use futures_util::FutureExt;
 use tokio::sync::watch;
 
 pub use checked::Checked;
@@ -34,6 +37,8 @@ pub struct Engine {
     pub scratch: PathBuf,
     pub script_timeout: Duration,
     pub coverage: bool,
+    /// How many times each script runs, if `--repeat` says.
+    pub repeat: Option<usize>,
     /// Holds the exit code once a signal has come.
     pub stop: watch::Receiver<Option<Exit>>,
 }
@@ -41,6 +46,15 @@ pub struct Engine {
 impl Engine {
     /// Returns the record, and the first error in writing the script's pictures and coverage.
     pub async fn run(
+        &self,
+        checked: &Checked,
+        folder: &ScriptFolder,
+    ) -> (ScriptRecord, Option<ReportError>) {
+        let outcome = AssertUnwindSafe(self.run_unguarded(checked, folder)).catch_unwind().await;
+        outcome.unwrap_or_else(|_| (checked.abandoned(&self.known), None))
+    }
+
+    async fn run_unguarded(
         &self,
         checked: &Checked,
         folder: &ScriptFolder,

@@ -11,8 +11,8 @@ use super::checked::{Checked, mistakes, read_ahead};
 use super::reading::read_until_checks_hold;
 use crate::browser::Deadline;
 use crate::command::{
-    Args, DEEPEST_SOURCE, Fault, Instruction, Plan, Plans, Result, Run, State, finish_jobs,
-    run_added,
+    Args, Command, DEEPEST_SOURCE, Fault, Instruction, Plan, Plans, Purpose, Result, Run, State,
+    finish_jobs, run_added,
 };
 use crate::record::{Draft, DraftFailure, DraftStep, Outcome, Status};
 use crate::redact::{KnownSecrets, Secret, declared_in};
@@ -47,7 +47,7 @@ impl Runner {
     pub fn new(state: State, checked: &Checked, known: KnownSecrets) -> Runner {
         Runner {
             state,
-            draft: checked.draft(),
+            draft: Draft { checks: Some(0), ..checked.draft() },
             known,
             plans: checked.plans.clone(),
             declared: BTreeMap::new(),
@@ -131,7 +131,18 @@ impl Runner {
         }
         let args = instruction.args(state)?;
         let name = &instruction.line.name;
-        let outcome = match instruction.command.run {
+        let Command { run, purpose, .. } = *instruction.command;
+        // A command added from Rust may do either.
+        let is_added = matches!(run, Run::Named) && !self.declared.contains_key(name);
+        if purpose == Purpose::Acts || is_added {
+            state.visit.begin_action(state.step);
+        }
+        let is_check = match args.expectation {
+            Expectation::Success => purpose == Purpose::Checks || is_added,
+            expectation => expectation == Expectation::Failure,
+        };
+        self.draft.checks = self.draft.checks.map(|checks| checks + usize::from(is_check));
+        let outcome = match run {
             Run::Source => return Ok((Outcome::Passed, self.source(plan, &args)?)),
             Run::Named if self.declared.contains_key(name) => {
                 return Ok((
@@ -253,6 +264,7 @@ impl Runner {
             notes,
             pictures,
             expanded,
+            ..DraftStep::default()
         });
     }
 

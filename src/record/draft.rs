@@ -8,15 +8,13 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::script::PageAtFailure;
-use super::{FORMAT_VERSION, Failure, Outcome, ScriptRecord, Section, Status, Step};
+use super::{
+    FORMAT_VERSION, Failure, LINE_LIMIT, OUTPUT_LIMIT, Outcome, PageAtFailure, Percentiles,
+    Request, ScriptRecord, Section, Status, Step, millis,
+};
 use crate::redact::{Clean, Redactor, Secret};
 use crate::script::{Diagnostic, Script};
 
-/// The most that the record keeps of one output.
-const OUTPUT_LIMIT: usize = 32 << 10;
-/// The most that it keeps of one line, message or URL.
-const LINE_LIMIT: usize = 2 << 10;
 const SOURCE_LIMIT: usize = 512 << 10;
 const MOST_FAILURES: usize = 20;
 
@@ -31,6 +29,10 @@ pub struct Draft {
     pub steps: Vec<DraftStep>,
     pub failures: Vec<DraftFailure>,
     pub console: Vec<String>,
+    pub requests_left_out: usize,
+    pub checks: Option<usize>,
+    /// The words of the command that runs this script alone.
+    pub rerun: Vec<String>,
     pub has_coverage: bool,
     pub page_errors: Vec<String>,
     /// The text of each sourced file. Here, as in steps and failures, the script's own has no name.
@@ -49,6 +51,8 @@ pub struct DraftStep {
     pub stderr: String,
     pub notes: Vec<String>,
     pub pictures: Vec<String>,
+    pub console: Range<usize>,
+    pub requests: Vec<Request<String>>,
     /// The private values that went into this step.
     pub expanded: Vec<Secret>,
 }
@@ -65,15 +69,7 @@ pub struct DraftFailure {
     pub printed_by: Option<usize>,
     pub server_output: Option<String>,
     pub help: Option<String>,
-    pub page: Option<DraftPage>,
-}
-
-#[derive(Clone)]
-pub struct DraftPage {
-    pub url: String,
-    pub title: String,
-    pub screenshot: Option<String>,
-    pub pending_requests: Vec<String>,
+    pub page: Option<PageAtFailure<String>>,
 }
 
 impl From<Diagnostic> for DraftFailure {
@@ -100,6 +96,9 @@ impl Draft {
             steps: Vec::new(),
             failures: Vec::new(),
             console: Vec::new(),
+            requests_left_out: 0,
+            checks: None,
+            rerun: Vec::new(),
             has_coverage: false,
             page_errors: Vec::new(),
             sourced: BTreeMap::new(),
@@ -144,7 +143,15 @@ impl Draft {
             }
         });
         let failures = failures.collect();
+        let ended = steps.iter().flat_map(|step| &step.requests).filter(|each| !each.pending);
+        let ran = steps.iter().filter(|step| step.outcome != Outcome::Skipped);
         ScriptRecord {
+            step_times: Percentiles::of(ran.map(|step| step.duration_ms).collect()),
+            request_times: Percentiles::of(ended.map(|request| request.duration_ms).collect()),
+            requests_left_out: self.requests_left_out,
+            rerun: (!self.rerun.is_empty()).then(|| redactor.clean_command(&self.rerun)),
+            checks: self.checks,
+            repeats: None,
             format_version: FORMAT_VERSION,
             name: self.name,
             status: self.status,
@@ -189,8 +196,11 @@ impl<'a> Listing<'a> {
 
 impl DraftStep {
     fn mask(&self, listing: &Listing, redactor: &Redactor) -> Step {
+        let requests = self.requests.iter().map(|request| request.mask(redactor)).collect();
         let redactor = redactor.with_expanded(&self.expanded);
         Step {
+            console: self.console.clone(),
+            requests,
             file: self.file.clone(),
             line: self.line,
             text: listing.line(self.line),
@@ -234,12 +244,7 @@ impl DraftFailure {
             actual: self.actual.map(mask),
             printed_by: None,
             help: self.help.map(mask),
-            page: self.page.map(|page| PageAtFailure {
-                url: redactor.clean(&page.url).cut(LINE_LIMIT),
-                title: redactor.clean(&page.title).cut(LINE_LIMIT),
-                screenshot: page.screenshot,
-                pending_requests: mask_lines(&page.pending_requests, redactor),
-            }),
+            page: self.page.map(|page| page.mask(redactor)),
         }
     }
 }
@@ -280,8 +285,4 @@ fn sections(script: &Script, source: &Clean, steps: Vec<Step>) -> Vec<Section> {
 
 fn mask_lines(lines: &[String], redactor: &Redactor) -> Vec<Clean> {
     lines.iter().map(|line| redactor.clean(line).cut(LINE_LIMIT)).collect()
-}
-
-fn millis(duration: Duration) -> u64 {
-    (duration.as_secs_f64() * 1000.0).round() as u64
 }

@@ -1,84 +1,111 @@
 //! The run's record: report.json.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Exit, FORMAT_VERSION, ScriptRecord, Status, Verdict};
+use super::statistics::Gate;
+use super::{Cause, Comparison, Entry, Exit, FORMAT_VERSION, Status, Verdict, causes};
 use crate::redact::Clean;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct RunRecord {
     pub format_version: u32,
     pub verdict: Verdict,
     /// Absent while the run is under way, and after it was killed.
     pub exit_code: Option<u8>,
     pub summary: Summary,
+    pub gate: Option<Gate>,
     pub run: RunInfo,
     pub scripts: Vec<Entry>,
     /// Kept in the folder, but outside this run's counts and verdict.
     pub earlier_scripts: Vec<Entry>,
+    /// The failures, grouped. The largest group comes first.
+    #[serde(default)]
+    pub causes: Vec<Cause>,
+    /// The counts for each folder of scripts, worst first.
+    #[serde(default)]
+    pub folders: Vec<Folder>,
+    /// Absent if there is no previous run, or it could not be read.
+    pub comparison: Option<Comparison>,
 }
 
 /// How the run was started.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct RunInfo {
     pub id: String,
+    #[cfg_attr(test, schemars(with = "String"))]
     pub started_at: Timestamp,
     pub duration_ms: u64,
     pub cdptest: String,
     pub browser: Option<Clean>,
+    /// The command line, up to any `--`.
     pub command: Clean,
+    /// The operating system and the processor's architecture.
+    pub platform: Option<String>,
+    pub commit: Option<Clean>,
+    /// The options that were given, wherever that was.
+    #[serde(default)]
+    pub settings: Vec<Setting>,
+    #[serde(default)]
+    pub selection: Selection,
+    /// The pass rate that decides the exit code, in percent.
+    pub fail_under: Option<f64>,
+    /// The folder has no HTML pages.
+    #[serde(default)]
+    pub no_html: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Setting {
+    pub name: String,
+    pub value: Clean,
+}
+
+/// Which scripts the run was meant to cover.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Selection {
+    /// What was named on the command line, in place of the whole root.
+    pub paths: Vec<String>,
+    /// How many scripts a filter, `--skip` or `--exclude` left out.
+    pub filtered_out: usize,
+    pub unmatched_filters: Vec<Clean>,
+    /// nextest chose the scripts, so none of the above is known.
+    pub by_nextest: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Folder {
+    /// Empty for the root.
+    pub name: String,
+    pub summary: Summary,
+    /// The sum of its scripts' times.
+    pub duration_ms: u64,
 }
 
 impl RunInfo {
-    pub fn starting_now(command: Clean) -> RunInfo {
+    pub fn starting_now() -> RunInfo {
         let started_at = Timestamp::now();
         RunInfo {
             id: format!("{:x}-{:x}", started_at.as_nanosecond(), std::process::id()),
             started_at,
-            duration_ms: 0,
             cdptest: env!("CARGO_PKG_VERSION").to_owned(),
-            browser: None,
-            command,
+            platform: Some(format!("{} {}", std::env::consts::OS, std::env::consts::ARCH)),
+            ..RunInfo::default()
         }
     }
 }
 
-/// One script's row in the index.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Entry {
-    pub name: String,
-    pub status: Status,
-    /// Relative to the report folder.
-    pub folder: String,
-    /// `PACKAGE/BINARY` for a test binary, otherwise empty.
-    pub suite: String,
-    pub run_id: String,
-    pub duration_ms: u64,
-    pub description: Clean,
-    /// Why it failed or was skipped.
-    pub message: Option<Clean>,
-    /// An uncaught error in the pages of a script that passed.
-    pub page_error: Option<Clean>,
-}
-
-impl Entry {
-    pub fn update(&mut self, record: &ScriptRecord) {
-        const LONGEST_TEXT: usize = 300;
-        let message =
-            record.failures.first().map(|failure| &failure.message).or(record.reason.as_ref());
-        self.status = record.status;
-        let page_error = record.page_errors.last().filter(|_| record.status == Status::Passed);
-        self.page_error = page_error
-            .and_then(|error| error.lines_trimmed(str::trim).into_iter().next())
-            .map(|line| line.cut(LONGEST_TEXT));
-        self.duration_ms = record.duration_ms;
-        self.description = record.description().cut(LONGEST_TEXT);
-        self.message = message.map(|message| message.clone().cut(LONGEST_TEXT));
-    }
-}
-
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Summary {
     pub total: usize,
     pub passed: usize,
@@ -92,7 +119,7 @@ pub struct Summary {
 }
 
 impl Summary {
-    fn of(entries: &[Entry]) -> Summary {
+    fn of(entries: &[&Entry]) -> Summary {
         let count = |status| entries.iter().filter(|entry| entry.status == status).count();
         Summary {
             total: entries.len(),
@@ -105,6 +132,15 @@ impl Summary {
             running: count(Status::Running),
             pending: count(Status::Pending),
         }
+    }
+
+    /// Failed, invalid and error together.
+    pub fn problems(&self) -> usize {
+        self.failed + self.invalid + self.error
+    }
+
+    pub fn unfinished(&self) -> usize {
+        self.interrupted + self.running + self.pending
     }
 
     /// Passed and failed, then the other counts that are not zero.
@@ -125,36 +161,81 @@ impl Summary {
 impl RunRecord {
     /// Decides the verdict. `trouble` is what went wrong outside the scripts: a signal, or a file
     /// that could not be written.
-    pub fn conclude(run: RunInfo, entries: Vec<Entry>, trouble: Exit) -> RunRecord {
+    pub fn conclude(
+        run: RunInfo,
+        entries: Vec<Entry>,
+        trouble: Exit,
+        previous: Option<&Comparison>,
+    ) -> RunRecord {
         let (scripts, earlier_scripts): (Vec<_>, Vec<_>) =
             entries.into_iter().partition(|entry| entry.run_id == run.id);
-        let summary = Summary::of(&scripts);
-        let exit = Exit::of(&scripts, trouble);
+        let summary = Summary::of(&Vec::from_iter(&scripts));
+        let exit = Exit::of(&run, &scripts, trouble);
         let stopped = exit >= Exit::Interrupted;
-        let unfinished = summary.interrupted + summary.running + summary.pending > 0;
-        let verdict = match exit {
-            _ if stopped || unfinished => Verdict::Incomplete,
-            Exit::Success if summary.passed == 0 => Verdict::NothingRan,
-            Exit::Success => Verdict::Passed,
-            _ => Verdict::Failed,
+        let verdict = if stopped || summary.unfinished() > 0 {
+            Verdict::Incomplete
+        } else if summary.problems() > 0 || trouble != Exit::Success {
+            Verdict::Failed
+        } else if summary.passed == 0 {
+            Verdict::NothingRan
+        } else {
+            Verdict::Passed
         };
-        let exit_code = (stopped || !unfinished).then_some(exit as u8);
         RunRecord {
             format_version: FORMAT_VERSION,
             verdict,
-            exit_code,
+            exit_code: (stopped || summary.unfinished() == 0).then_some(exit as u8),
             summary,
+            gate: gate(&run, &scripts),
+            causes: causes::group(&scripts),
+            folders: folders(&scripts),
+            comparison: previous.map(|previous| previous.of(&scripts)),
             run,
             scripts,
             earlier_scripts,
         }
     }
+
+    /// Groups the failures, if the stored record has no groups.
+    pub fn with_causes(mut self) -> RunRecord {
+        if self.causes.is_empty() {
+            self.causes = causes::group(&self.scripts);
+        }
+        self
+    }
 }
 
 impl Exit {
-    pub fn of(entries: &[Entry], trouble: Exit) -> Exit {
-        entries.iter().map(|entry| entry.status.exit()).fold(trouble, Exit::max)
+    /// A gate stands in for the failed scripts, and for nothing else.
+    pub fn of(run: &RunInfo, entries: &[Entry], trouble: Exit) -> Exit {
+        let gate = gate(run, entries);
+        let own = entries.iter().map(|entry| entry.status.exit());
+        own.filter(|exit| gate.is_none() || *exit != Exit::Failed)
+            .chain(gate.filter(|gate| !gate.met).map(|_| Exit::Failed))
+            .fold(trouble, Exit::max)
     }
+}
+
+fn gate(run: &RunInfo, entries: &[Entry]) -> Option<Gate> {
+    let needed = run.fail_under?;
+    let summary = Summary::of(&Vec::from_iter(entries));
+    Some(Gate::new(needed, summary.passed, summary.passed + summary.problems()))
+}
+
+fn folders(scripts: &[Entry]) -> Vec<Folder> {
+    let mut by_name: BTreeMap<&str, Vec<&Entry>> = BTreeMap::new();
+    for entry in scripts {
+        let name = entry.name.rsplit_once('/').map_or("", |(folder, _)| folder);
+        by_name.entry(name).or_default().push(entry);
+    }
+    let folder = |(name, entries): (&str, Vec<&Entry>)| Folder {
+        name: name.to_owned(),
+        summary: Summary::of(&entries),
+        duration_ms: entries.iter().map(|entry| entry.duration_ms).sum(),
+    };
+    let mut folders: Vec<_> = by_name.into_iter().map(folder).collect();
+    folders.sort_by_key(|folder| Reverse((folder.summary.problems(), folder.summary.unfinished())));
+    folders
 }
 
 #[cfg(test)]
@@ -162,26 +243,16 @@ mod tests {
     use super::Status::*;
     use super::*;
 
-    fn conclude(statuses: &[Status], trouble: Exit) -> (Verdict, Option<u8>) {
-        let run = RunInfo::starting_now(Clean::default());
-        let entry = |status, run_id: &str| Entry {
-            name: String::new(),
-            status,
-            folder: String::new(),
-            suite: String::new(),
-            run_id: run_id.to_owned(),
-            duration_ms: 0,
-            description: Clean::default(),
-            message: None,
-            page_error: None,
-        };
+    fn conclude(statuses: &[Status], trouble: Exit, gate: Option<f64>) -> (Verdict, Option<u8>) {
+        let run = RunInfo { fail_under: gate, ..RunInfo::starting_now() };
+        let entry = |status, run_id: &str| Entry { status, ..Entry::pending("", "", "", run_id) };
         let mut entries: Vec<_> = statuses.iter().map(|&status| entry(status, &run.id)).collect();
         entries.extend([
             entry(Passed, "earlier"),
             entry(Error, "earlier"),
             entry(Running, "earlier"),
         ]);
-        let record = RunRecord::conclude(run, entries, trouble);
+        let record = RunRecord::conclude(run, entries, trouble, None);
         (record.verdict, record.exit_code)
     }
 
@@ -199,7 +270,21 @@ mod tests {
             (&[Failed, Interrupted], Exit::Terminated, (Verdict::Incomplete, Some(143))),
             (&[Passed], Exit::Interrupted, (Verdict::Incomplete, Some(130))),
         ] {
-            assert_eq!(conclude(statuses, trouble), expected, "{statuses:?}");
+            assert_eq!(conclude(statuses, trouble, None), expected, "{statuses:?}");
+        }
+    }
+
+    #[test]
+    fn a_gate_moves_the_exit_code_and_never_the_verdict() {
+        for (statuses, expected) in [
+            (&[Passed, Failed, Skipped][..], (Verdict::Failed, Some(0))),
+            (&[Passed, Failed, Failed], (Verdict::Failed, Some(1))),
+            (&[Passed, Passed, Invalid], (Verdict::Failed, Some(2))),
+            (&[Passed, Passed, Error], (Verdict::Failed, Some(3))),
+            (&[Skipped], (Verdict::NothingRan, Some(1))),
+            (&[Passed, Pending], (Verdict::Incomplete, None)),
+        ] {
+            assert_eq!(conclude(statuses, Exit::Success, Some(50.0)), expected, "{statuses:?}");
         }
     }
 }

@@ -1,17 +1,21 @@
 //! One script's record: result.json.
 
+use std::ops::Range;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::Status;
+use super::{PageAtFailure, Percentiles, Repeats, Request, Status};
 use crate::redact::Clean;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ScriptRecord {
     pub format_version: u32,
     pub name: String,
     pub status: Status,
     pub file: String,
+    #[cfg_attr(test, schemars(with = "String"))]
     pub started_at: Timestamp,
     pub duration_ms: u64,
     /// What `skip` or `stop` said.
@@ -26,6 +30,19 @@ pub struct ScriptRecord {
     /// Whether coverage.json lies beside this record.
     pub has_coverage: bool,
     pub source: Clean,
+    /// The shell command that runs this script alone.
+    pub rerun: Option<Clean>,
+    /// How many of its steps were checks.
+    pub checks: Option<usize>,
+    /// In milliseconds.
+    pub step_times: Option<Percentiles>,
+    /// Of the requests that its steps list, and that ended.
+    pub request_times: Option<Percentiles>,
+    /// How many more requests there were than its steps list.
+    #[serde(default)]
+    pub requests_left_out: usize,
+    /// The rest of the record is of the first round that failed, or else of the last.
+    pub repeats: Option<Repeats>,
 }
 
 impl ScriptRecord {
@@ -34,15 +51,53 @@ impl ScriptRecord {
         self.sections.first().map(|section| section.title.clone()).unwrap_or_default()
     }
 
+    pub fn steps(&self) -> impl DoubleEndedIterator<Item = &Step> {
+        self.sections.iter().flat_map(|section| &section.steps)
+    }
+
+    pub fn requests(&self) -> impl DoubleEndedIterator<Item = &Request> {
+        self.steps().flat_map(|step| &step.requests)
+    }
+
+    /// The failed and pending requests, newest first. Pictures and the like come last: they are
+    /// seldom a cause, and a page may miss dozens.
+    pub fn troubled_requests(&self) -> Vec<&Request> {
+        let mut troubled: Vec<_> = self.requests().rev().filter(|each| each.is_trouble()).collect();
+        troubled.sort_by_key(|request| request.is_decoration());
+        troubled
+    }
+
+    pub fn has_console_by_step(&self) -> bool {
+        self.steps().any(|step| !step.console.is_empty())
+    }
+
+    pub fn page_at_failure(&self) -> Option<&PageAtFailure> {
+        self.failures.first()?.page.as_ref()
+    }
+
+    /// Whether it failed in a page, whose console, requests and role tree then get files.
+    pub fn has_full_evidence(&self) -> bool {
+        self.page_at_failure().is_some() || !(self.failures.is_empty() || self.console.is_empty())
+    }
+
+    /// The files of its pictures, that of the failure first.
+    pub fn pictures(&self) -> impl Iterator<Item = &String> {
+        let failure = self.page_at_failure().and_then(|page| page.screenshot.as_ref());
+        failure.into_iter().chain(self.steps().flat_map(|step| &step.pictures))
+    }
+
+    pub fn console_of(&self, step: &Step) -> &[Clean] {
+        self.console.get(step.console.clone()).unwrap_or_default()
+    }
+
     pub fn failed_at(&self, line: usize) -> bool {
-        self.failures.iter().any(|failure| {
-            Some(line) == if failure.file.is_some() { failure.called_from } else { failure.line }
-        })
+        self.failures.iter().any(|failure| failure.script_line() == Some(line))
     }
 }
 
 /// A comment and the steps that ran below it.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Section {
     /// The comment's first paragraph, in Markdown.
     pub title: Clean,
@@ -53,6 +108,7 @@ pub struct Section {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Step {
     /// The sourced file that the line is in.
     pub file: Option<String>,
@@ -67,10 +123,17 @@ pub struct Step {
     pub notes: Vec<Clean>,
     /// Files in the script's folder.
     pub pictures: Vec<String>,
+    /// The lines of the script's `console` that came after this step, and before the next action.
+    #[serde(default)]
+    pub console: Range<usize>,
+    /// The requests that started in that time.
+    #[serde(default)]
+    pub requests: Vec<Request>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub enum Outcome {
     /// It did what its prefix asked for.
     Passed,
@@ -89,6 +152,7 @@ impl std::fmt::Display for Outcome {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Failure {
     /// The sourced file that the line is in, and the script's own line that led there.
     pub file: Option<String>,
@@ -99,7 +163,7 @@ pub struct Failure {
     /// That line of the script.
     pub text: Clean,
     /// The characters of `text` that are at fault.
-    pub caret: Option<std::ops::Range<usize>>,
+    pub caret: Option<Range<usize>>,
     pub message: Clean,
     pub expected: Option<Clean>,
     pub actual: Option<Clean>,
@@ -111,11 +175,9 @@ pub struct Failure {
     pub server_output: Option<Clean>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct PageAtFailure {
-    pub url: Clean,
-    pub title: Clean,
-    /// A file in the script's folder; absent if the page could not be drawn.
-    pub screenshot: Option<String>,
-    pub pending_requests: Vec<Clean>,
+impl Failure {
+    /// The line of the script itself: the one that failed, or that led to the sourced file.
+    pub fn script_line(&self) -> Option<usize> {
+        if self.file.is_some() { self.called_from } else { self.line }
+    }
 }

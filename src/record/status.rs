@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 /// Where one script stands. Ordered worst first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub enum Status {
     /// The script or its page is at fault.
     Failed,
@@ -54,6 +55,7 @@ impl fmt::Display for Status {
 /// What a whole run amounts to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub enum Verdict {
     /// It finished, something ran, and nothing went wrong.
     Passed,

@@ -11,9 +11,48 @@ use serde::{Deserialize, Serialize};
 /// anything else.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(transparent)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(inline, description = ""))]
 pub struct Clean(pub(super) String);
 
+/// What clean text can be put together from: our own words, numbers, and other clean text.
+pub trait Piece: fmt::Display {}
+
+impl Piece for &'static str {}
+impl Piece for u16 {}
+impl Piece for usize {}
+impl Piece for Clean {}
+
 impl Clean {
+    pub fn of(pieces: &[&dyn Piece]) -> Clean {
+        Clean(pieces.iter().map(ToString::to_string).collect())
+    }
+
+    pub fn part(&self, choose: impl Fn(&str) -> &str) -> Clean {
+        Clean(choose(self).to_owned())
+    }
+
+    pub fn first_line(&self) -> Clean {
+        self.part(|text| text.lines().next().unwrap_or_default().trim())
+    }
+
+    pub fn replacing(&self, pattern: &Regex, with: &'static str) -> Clean {
+        Clean(pattern.replace_all(self, with).into_owned())
+    }
+
+    /// Like `cut`, but keeps only the start.
+    pub fn start(self, limit: usize) -> Clean {
+        if self.len() <= limit {
+            return self;
+        }
+        Clean(format!("{}[... cut]", &self[..self.floor_char_boundary(limit)]))
+    }
+
+    /// A command line that a POSIX shell splits into exactly these words.
+    pub fn shell_words(words: &[Clean]) -> Clean {
+        let quoter = shlex::Quoter::new().allow_nul(true);
+        Clean(quoter.join(words.iter().map(Deref::deref)).expect("only NUL could be refused"))
+    }
+
     /// Keeps the start and end of a long text. Cutting after masking never exposes half a secret.
     pub fn cut(self, limit: usize) -> Clean {
         if self.len() <= limit {
@@ -31,11 +70,6 @@ impl Clean {
 
     pub fn join_lines(lines: &[Clean]) -> Clean {
         Clean(lines.iter().map(Deref::deref).collect::<Vec<_>>().join("\n"))
-    }
-
-    /// This text with ` (N)` added, to tell it from an equal one.
-    pub fn numbered(&self, number: usize) -> Clean {
-        Clean(format!("{self} ({number})"))
     }
 }
 
@@ -57,7 +91,7 @@ impl fmt::Display for Clean {
 /// split a secret that a terminal shows whole.
 pub fn printable(text: &str) -> String {
     static CONTROL: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+        Regex::new(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u{fffe}\u{ffff}]")
             .expect("a valid pattern")
     });
     CONTROL.replace_all(text, "").into_owned()

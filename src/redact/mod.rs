@@ -109,6 +109,16 @@ impl Redactor {
         Clean(replace(&text, spans, false))
     }
 
+    /// Masks each word, and then quotes it for a shell.
+    pub fn clean_command(&self, words: &[String]) -> Clean {
+        let mask = |word: &String| match word.split_once('=').filter(|_| word.starts_with('-')) {
+            // The flag would pass for a field, and hide a sensitive one inside its value.
+            Some((flag, value)) => self.clean(&format!("{flag}={}", self.clean(value))),
+            None => self.clean(word),
+        };
+        Clean::shell_words(&words.iter().map(mask).collect::<Vec<_>>())
+    }
+
     /// Masks a script's source and keeps every line at its number. `literals` are places known
     /// to hold a secret, whatever its length and quoting: a line number and bytes in that line.
     pub fn clean_source(&self, source: &str, literals: &[(usize, Range<usize>)]) -> Clean {

@@ -47,6 +47,19 @@ pub fn replace(path: &Path, content: impl AsRef<[u8]>) -> Result<(), ReportError
     written.inspect_err(|_| drop(fs::remove_file(&partial))).map_err(writing(path))
 }
 
+/// Removes a file if it is there.
+pub fn remove(path: &Path) -> Result<(), ReportError> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(writing(path)(error)),
+        _ => Ok(()),
+    }
+}
+
+/// The first error, once every write has been tried: one file must not hold back the others.
+pub fn all(writes: impl IntoIterator<Item = Result<(), ReportError>>) -> Result<(), ReportError> {
+    writes.into_iter().fold(Ok(()), Result::and)
+}
+
 /// The name is fixed, so what a killed run left is replaced by the next.
 pub fn partial(path: &Path) -> PathBuf {
     path.with_added_extension("part")

@@ -1,35 +1,46 @@
 //! One script's folder.
 
 use std::fs;
-use std::io::{ErrorKind, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::files::{self, ReportError, writing};
-use super::names::{COVERAGE, FAILURE_PICTURE, LEDGER, LOG, REPORT_HTML, REPORT_MD, RESULT_JSON};
-use super::{html, markdown, text};
-use crate::record::ScriptRecord;
+use super::links::Files;
+use super::names::{
+    CONSOLE_LOG, COVERAGE, FAILURE_MD, FAILURE_PICTURE, LEDGER, LOG, PAGE_TREE, REPORT_HTML,
+    REPORT_MD, REQUESTS_LOG, RESULT_JSON,
+};
+use super::{failure, html, markdown, text, traffic};
 use crate::record::coverage::Coverage;
+use crate::record::{Entry, ScriptRecord};
 
 #[derive(Debug, Clone)]
 pub struct ScriptFolder {
     path: PathBuf,
     /// How many levels below the report folder it lies.
     depth: usize,
+    no_html: bool,
 }
 
 impl ScriptFolder {
     pub const FAILURE_PICTURE: &str = FAILURE_PICTURE;
 
-    pub(super) fn new(root: &Path, folder: &str) -> ScriptFolder {
-        ScriptFolder { path: root.join(folder), depth: folder.split('/').count() }
+    pub fn new(root: &Path, folder: &str, no_html: bool) -> ScriptFolder {
+        ScriptFolder { path: root.join(folder), depth: folder.split('/').count(), no_html }
+    }
+
+    /// The record of a script that has ended, if it can be read.
+    pub(super) fn result_of(root: &Path, entry: &Entry) -> Option<ScriptRecord> {
+        let path = root.join(&entry.folder).join(RESULT_JSON);
+        entry.status.has_ended().then(|| files::read_record(&path).ok())?
     }
 
     pub fn path(&self) -> &Path {
         &self.path
     }
 
-    pub fn markdown_report(&self) -> PathBuf {
-        self.path.join(REPORT_MD)
+    pub fn failure_page(&self) -> PathBuf {
+        self.path.join(FAILURE_MD)
     }
 
     /// Removes what cdptest wrote here, and nothing else.
@@ -48,14 +59,7 @@ impl ScriptFolder {
     /// Removes a file, and the folders that this leaves empty.
     pub(super) fn remove(&self, file: &str) -> Result<(), ReportError> {
         let path = self.path.join(file);
-        for path in [files::partial(&path), path.clone()] {
-            match fs::remove_file(&path) {
-                Err(error) if error.kind() != ErrorKind::NotFound => {
-                    return Err(writing(&path)(error));
-                }
-                _ => {}
-            }
-        }
+        files::all([files::remove(&files::partial(&path)), files::remove(&path)])?;
         for folder in path.ancestors().skip(1).take_while(|folder| *folder != self.path) {
             let _ = fs::remove_dir(folder);
         }
@@ -114,13 +118,21 @@ impl ScriptFolder {
 
     pub(super) fn draw(&self, record: &ScriptRecord) -> Result<(), ReportError> {
         let root = "../".repeat(self.depth);
-        [
-            self.write(LOG, text::log(record)),
-            self.write(REPORT_MD, markdown::script_page(record)),
-            self.write(REPORT_HTML, html::script_page(record, &root)),
-        ]
-        .into_iter()
-        .collect()
+        let mut pages = vec![(LOG, text::log(record)), (REPORT_MD, markdown::script_page(record))];
+        if self.no_html {
+            self.remove(REPORT_HTML)?;
+        } else {
+            pages.push((REPORT_HTML, html::script_page(record, &root)));
+        }
+        if !record.failures.is_empty() {
+            pages.push((FAILURE_MD, failure::page(record, &Files::At(""), "#")));
+        }
+        if record.has_full_evidence() {
+            pages.push((CONSOLE_LOG, traffic::console_log(record)));
+            pages.push((REQUESTS_LOG, traffic::requests_log(record)));
+            pages.push((PAGE_TREE, traffic::tree(record).join("\n") + "\n"));
+        }
+        files::all(pages.into_iter().map(|(file, content)| self.write(file, content)))
     }
 
     pub(super) fn load(&self) -> Result<ScriptRecord, ReportError> {

@@ -1,111 +1,126 @@
-//! What both index pages show: the scripts, worst first, with their reports inline up to a cap.
+//! What the index pages show: the scripts, worst first, with their reports inline up to a cap.
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::Arc;
 
+use super::cache::Cache;
+use super::links::Files;
 use super::{html, links, markdown, names};
-use crate::record::{Entry, RunRecord, ScriptRecord, Status, Verdict};
+use crate::record::{Entry, RunRecord, ScriptRecord, Status};
 
 /// The most HTML that the index holds inline. The Markdown is smaller.
 const INLINE_LIMIT: usize = 400 << 10;
 /// A report larger than this is linked, so that it cannot crowd out the others.
 const LARGEST_INLINE: usize = INLINE_LIMIT / 3;
+const ROWS_A_PAGE: usize = 500;
 
 pub struct Index<'a> {
     pub record: &'a RunRecord,
-    pub rows: Vec<Row<'a>>,
-    pub earlier: Vec<Row<'a>>,
+    /// This run's scripts, and then the earlier ones, each worst first.
+    pub entries: Vec<&'a Entry>,
+    /// By folder.
+    pub inline: HashMap<&'a str, Arc<Inline>>,
+    /// Whether the page lies in the report folder, and so can link to its files.
+    pub in_folder: bool,
 }
 
-pub struct Row<'a> {
-    pub entry: &'a Entry,
-    pub inline: Option<Arc<Inline>>,
-}
-
+#[derive(Default)]
 pub struct Inline {
     pub html: String,
     pub markdown: String,
 }
 
-impl Index<'_> {
-    /// The scripts that passed although their page had an uncaught error.
-    pub fn worth_checking(&self) -> Vec<&Row<'_>> {
-        self.rows.iter().filter(|row| row.entry.page_error.is_some()).collect()
-    }
-
-    pub fn headline(&self) -> &'static str {
-        match self.record.verdict {
-            Verdict::Passed => "Passed",
-            Verdict::Failed => "Failed",
-            Verdict::Incomplete if self.record.exit_code.is_some() => {
-                "Incomplete: the run was stopped"
-            }
-            Verdict::Incomplete => "Incomplete: the run is under way, or was killed",
-            Verdict::NothingRan => "Nothing ran",
-        }
-    }
+/// The scripts that one page lists.
+pub struct Rows<'a> {
+    pub current: &'a [&'a Entry],
+    pub earlier: &'a [&'a Entry],
 }
 
-impl Row<'_> {
-    /// The link to the script's folder, if it holds this entry's report.
-    pub fn link(&self) -> Option<String> {
-        self.entry.status.has_ended().then(|| links::folder(&self.entry.folder))
+impl<'a> Index<'a> {
+    /// For a file that stands alone.
+    pub fn alone(record: &'a RunRecord) -> Index<'a> {
+        let worst_first = |entries: &'a [Entry]| {
+            let mut entries = Vec::from_iter(entries);
+            entries.sort_by_key(|entry| entry.status);
+            entries
+        };
+        let entries = [worst_first(&record.scripts), worst_first(&record.earlier_scripts)].concat();
+        Index { record, entries, inline: HashMap::new(), in_folder: false }
     }
 
-    pub fn anchor(&self) -> String {
-        format!("script-{}", names::digest(&self.entry.folder))
-    }
-
-    pub fn label(&self) -> &'static str {
-        match self.entry.status {
-            Status::Passed => "PASS",
-            Status::Failed | Status::Invalid | Status::Error => "FAIL",
-            Status::Skipped => "SKIP",
-            Status::Interrupted => "STOP",
-            Status::Running | Status::Pending => "PEND",
-        }
-    }
-}
-
-/// Keeps the inline reports from one write of the index to the next. `None` is one too large.
-#[derive(Default)]
-pub struct Inliner {
-    rendered: HashMap<(String, Status), Option<Arc<Inline>>>,
-}
-
-impl Inliner {
-    pub fn index<'a>(
-        &mut self,
-        record: &'a RunRecord,
-        load: impl Fn(&Entry) -> Option<ScriptRecord>,
-    ) -> Index<'a> {
-        let mut rows = worst_first(&record.scripts);
-        let mut previous = std::mem::take(&mut self.rendered);
+    pub fn in_folder(record: &'a RunRecord, root: &Path, cache: &mut Cache<Inline>) -> Index<'a> {
+        let mut index = Index { in_folder: true, ..Index::alone(record) };
         let mut size = 0;
-        for row in rows.iter_mut().filter(|row| row.entry.status.has_ended()) {
-            let key = (row.entry.folder.clone(), row.entry.status);
-            let inline =
-                previous.remove(&key).unwrap_or_else(|| render(&load(row.entry)?, row.entry));
-            self.rendered.insert(key, inline.clone());
-            size += inline.as_ref().map_or(0, |inline| inline.html.len());
+        cache.sweep();
+        for entry in index.first_scripts() {
+            let Some(inline) = cache.get(root, entry, |script| render(script, entry)) else {
+                continue;
+            };
+            size += inline.html.len();
             if size > INLINE_LIMIT {
                 break;
             }
-            row.inline = inline;
+            index.inline.insert(&entry.folder, inline);
         }
-        Index { record, rows, earlier: worst_first(&record.earlier_scripts) }
+        index
+    }
+
+    /// This run's scripts on the first page, which alone may be shown inline.
+    pub fn first_scripts(&self) -> Vec<&'a Entry> {
+        self.entries[..self.rows(1).current.len()].to_vec()
+    }
+
+    pub fn pages(&self) -> usize {
+        page_count(self.record)
+    }
+
+    /// Pages count from 1.
+    pub fn rows(&self, page: usize) -> Rows<'_> {
+        let first = (page - 1) * ROWS_A_PAGE;
+        let listed = &self.entries[first..self.entries.len().min(first + ROWS_A_PAGE)];
+        let current = self.record.scripts.len().saturating_sub(first).min(listed.len());
+        Rows { current: &listed[..current], earlier: &listed[current..] }
+    }
+
+    pub fn inline(&self, entry: &Entry) -> Option<&Inline> {
+        self.inline.get(entry.folder.as_str()).map(Arc::as_ref)
+    }
+
+    /// The link to the script's own page, if there is one. `extension` is `html` or `md`.
+    pub fn page_of(&self, entry: &Entry, extension: &str) -> Option<String> {
+        (self.in_folder && entry.status.has_ended())
+            .then(|| format!("{}report.{extension}", links::folder(&entry.folder)))
+    }
+
+    /// The script's own page, or else its place on this one.
+    pub fn link(&self, entry: &Entry, extension: &str) -> Option<String> {
+        let here = || self.inline(entry).map(|_| format!("#{}", anchor(entry)));
+        self.page_of(entry, extension).or_else(here)
     }
 }
 
-fn worst_first(entries: &[Entry]) -> Vec<Row<'_>> {
-    let mut rows: Vec<_> = entries.iter().map(|entry| Row { entry, inline: None }).collect();
-    rows.sort_by_key(|row| row.entry.status);
-    rows
+pub fn page_count(record: &RunRecord) -> usize {
+    (record.scripts.len() + record.earlier_scripts.len()).div_ceil(ROWS_A_PAGE).max(1)
 }
 
-fn render(record: &ScriptRecord, entry: &Entry) -> Option<Arc<Inline>> {
+pub fn anchor(entry: &Entry) -> String {
+    format!("script-{}", names::digest(&entry.folder))
+}
+
+pub fn label(entry: &Entry) -> &'static str {
+    match entry.status {
+        Status::Passed => "PASS",
+        Status::Failed | Status::Invalid | Status::Error => "FAIL",
+        Status::Skipped => "SKIP",
+        Status::Interrupted => "STOP",
+        Status::Running | Status::Pending => "PEND",
+    }
+}
+
+fn render(record: &ScriptRecord, entry: &Entry) -> Option<Inline> {
     let folder = links::folder(&entry.folder);
-    let html =
-        Some(html::script_body(record, &folder)).filter(|html| html.len() <= LARGEST_INLINE)?;
-    Some(Arc::new(Inline { html, markdown: markdown::script_body(record, &folder, "###") }))
+    let html = html::script_body(record, &Files::At(&folder));
+    (html.len() <= LARGEST_INLINE)
+        .then(|| Inline { html, markdown: markdown::script_body(record, &folder, "###") })
 }

@@ -1,17 +1,39 @@
 //! The Markdown pages.
 
 use std::fmt;
+use std::sync::Arc;
 
 use askama::Template;
 
-use super::index::Index;
-use super::{links, prose, text};
-use crate::record::ScriptRecord;
+use super::index::{self, Index};
+use super::{findings, links, names, prose, text, traffic};
+use crate::record::{Repeats, ScriptRecord};
+
+/// How many of the console's lines a script's page shows.
+const CONSOLE_LINES: usize = 200;
 
 #[derive(Template)]
 #[template(path = "index.md")]
 struct IndexPage<'a> {
     index: &'a Index<'a>,
+    page: usize,
+    heading: &'a str,
+}
+
+#[derive(Template)]
+#[template(path = "failures.md")]
+struct FailuresPage<'a> {
+    index: &'a Index<'a>,
+    first_of_each: &'a [Option<Arc<String>>],
+}
+
+#[derive(Template)]
+#[template(path = "summary.md")]
+struct Summary<'a> {
+    index: &'a Index<'a>,
+    failures: &'a [String],
+    has_lists: bool,
+    heading: &'a str,
 }
 
 #[derive(Template)]
@@ -28,8 +50,17 @@ struct ScriptBody<'a> {
     heading: &'a str,
 }
 
-pub fn index(index: &Index) -> String {
-    IndexPage { index }.to_string() + "\n"
+pub fn index(index: &Index, page: usize) -> String {
+    IndexPage { index, page, heading: "##" }.to_string() + "\n"
+}
+
+/// `first_of_each` holds, for each cause, its first script's failure.
+pub fn failures(index: &Index, first_of_each: &[Option<Arc<String>>]) -> String {
+    FailuresPage { index, first_of_each }.to_string() + "\n"
+}
+
+pub fn summary(index: &Index, failures: &[String], has_lists: bool) -> String {
+    Summary { index, failures, has_lists, heading: "###" }.to_string() + "\n"
 }
 
 pub fn script_page(record: &ScriptRecord) -> String {
@@ -44,8 +75,13 @@ pub fn script_body(record: &ScriptRecord, folder: &str, heading: &str) -> String
 /// Makes text read as itself on one line of Markdown.
 pub fn escape(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
-    for c in text.chars() {
+    for (at, c) in text.char_indices() {
+        let is_in_word = || {
+            text[..at].ends_with(char::is_alphanumeric)
+                && text[at + 1..].starts_with(char::is_alphanumeric)
+        };
         match c {
+            '_' if is_in_word() => escaped.push(c),
             '\n' => escaped.push(' '),
             // An entity, unlike a backslash, also holds in a reader that looks for tags first.
             '<' => escaped.push_str("&lt;"),
@@ -58,11 +94,39 @@ pub fn escape(text: &str) -> String {
     escaped
 }
 
+/// Like `escape`, but what a message has put in backticks stays code, which reads better unrendered.
+fn message(text: &str) -> String {
+    let part = |(part, is_code)| if is_code { code(part) } else { escape(part) };
+    prose::code_parts(text).into_iter().map(part).collect()
+}
+
+/// A code span, or else escaped text. Not for a table, where `|` would end it.
+fn code(text: &str) -> String {
+    let is_plain = !text.contains(['`', '<', '\n']) && text.trim() == text && !text.is_empty();
+    if is_plain { format!("`{text}`") } else { escape(text) }
+}
+
 /// A code block that nothing in `text` can close.
-fn fenced(text: &str) -> String {
+pub fn fenced(language: &str, text: &str) -> String {
     let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest_run.max(2) + 1);
-    format!("{fence}text\n{}\n{fence}", text.trim_end_matches('\n'))
+    format!("{fence}{language}\n{}\n{fence}", text.trim_end_matches('\n'))
+}
+
+/// The interval as a band of text, from 0% on the left to 100% on the right.
+fn band(repeats: &Repeats) -> String {
+    let [low, rate, high] =
+        [repeats.low, repeats.rate, repeats.high].map(|it| (it / 5.0).round() as u8);
+    let cell = |at| {
+        if at == rate {
+            '█'
+        } else if (low..=high).contains(&at) {
+            '▒'
+        } else {
+            '·'
+        }
+    };
+    (0..=20).map(cell).collect()
 }
 
 /// Applied by askama to every value in a `.md` template; see askama.toml.
@@ -89,7 +153,13 @@ mod tests {
                 .collect();
         let inner = events[1..events.len() - 1].iter();
         inner
-            .map(|event| if let Event::Text(text) = event { Some(text.as_ref()) } else { None })
+            .map(|event| {
+                if let Event::Text(text) | Event::Code(text) = event {
+                    Some(text.as_ref())
+                } else {
+                    None
+                }
+            })
             .collect()
     }
 
@@ -102,8 +172,14 @@ mod tests {
         }
 
         #[test]
+        fn a_message_loses_only_its_backticks(text in r"([ -~]|`|`a`|<b>|\*\*|\]\(|é){0,30}") {
+            let shown = shown(&format!("a {} z", message(&text))).map(|text| text.replace('`', ""));
+            prop_assert_eq!(shown, Some(format!("a {text} z").replace('`', "")));
+        }
+
+        #[test]
         fn fenced_text_reads_as_itself(text in r"(`|```|~~~|\n|<b>| |a){0,20}z") {
-            prop_assert_eq!(shown(&fenced(&text)), Some(format!("{text}\n")));
+            prop_assert_eq!(shown(&fenced("text", &text)), Some(format!("{text}\n")));
         }
     }
 }

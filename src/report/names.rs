@@ -2,25 +2,76 @@
 
 use std::collections::HashSet;
 
+use crate::record::ScriptRecord;
+
 pub const INDEX_MD: &str = "index.md";
 pub const INDEX_HTML: &str = "index.html";
 pub const RUN_JSON: &str = "report.json";
 pub const STYLE: &str = "style.css";
+pub const SCRIPT: &str = "report.js";
+pub const FAILURES_MD: &str = "failures.md";
 /// Marks a report folder, and is locked while its index is written.
 pub const LOCK: &str = ".cdptest-report";
-pub const ROOT_FILES: [&str; 5] = [INDEX_MD, INDEX_HTML, RUN_JSON, STYLE, LOCK];
+pub const ROOT_FILES: [&str; 7] =
+    [INDEX_MD, INDEX_HTML, RUN_JSON, STYLE, SCRIPT, FAILURES_MD, LOCK];
 
 pub const RESULT_JSON: &str = "result.json";
 pub const REPORT_MD: &str = "report.md";
 pub const REPORT_HTML: &str = "report.html";
 pub const LOG: &str = "commands.log";
 pub const COVERAGE: &str = "coverage.json";
+pub const FAILURE_MD: &str = "failure.md";
+pub const CONSOLE_LOG: &str = "console.log";
+pub const REQUESTS_LOG: &str = "requests.log";
+pub const PAGE_TREE: &str = "page.txt";
 pub const FAILURE_PICTURE: &str = "failure.png";
 /// Lists the files that cdptest wrote in a script's folder, so that it removes no others.
 pub const LEDGER: &str = ".cdptest-files";
-const SCRIPT_FILES: [&str; 6] = [RESULT_JSON, REPORT_MD, REPORT_HTML, LOG, COVERAGE, LEDGER];
+const SCRIPT_FILES: [&str; 10] = [
+    RESULT_JSON,
+    REPORT_MD,
+    REPORT_HTML,
+    LOG,
+    COVERAGE,
+    FAILURE_MD,
+    CONSOLE_LOG,
+    REQUESTS_LOG,
+    PAGE_TREE,
+    LEDGER,
+];
 
 const LONGEST_PART: usize = 100;
+
+/// The file of one page of the index, counted from 1.
+pub fn index_page(page: &usize, extension: &str) -> String {
+    if *page == 1 { format!("index.{extension}") } else { format!("index-{page}.{extension}") }
+}
+
+/// The files that a script's page links to at its foot.
+pub fn files_of(record: &ScriptRecord) -> Vec<&'static str> {
+    let files = [
+        (!record.failures.is_empty(), &[FAILURE_MD][..]),
+        (true, &[REPORT_MD, LOG, RESULT_JSON]),
+        (record.has_full_evidence(), &[CONSOLE_LOG, REQUESTS_LOG, PAGE_TREE]),
+        (record.has_coverage, &[COVERAGE]),
+    ];
+    files
+        .into_iter()
+        .filter(|(is_there, _)| *is_there)
+        .flat_map(|(_, files)| files)
+        .copied()
+        .collect()
+}
+
+/// Whether the report has, or may come to have, a file of this name.
+pub fn is_reserved(name: &str) -> bool {
+    let name = name.to_lowercase();
+    let page = name.strip_prefix("index-").and_then(|rest| rest.split_once('.'));
+    ROOT_FILES.iter().chain(&SCRIPT_FILES).any(|ours| *ours == name)
+        || page.is_some_and(|(number, kind)| {
+            number.parse::<usize>().is_ok() && matches!(kind, "md" | "html")
+        })
+}
 
 /// Hands out one folder a script, distinct even where letter case is ignored.
 pub struct FolderNames {
@@ -65,7 +116,7 @@ fn legal_part(part: &str, extension: &str) -> String {
         || part.contains(is_illegal)
         || part.ends_with(['.', ' '])
         || is_windows_device(&lowercase)
-        || ROOT_FILES.iter().chain(&SCRIPT_FILES).any(|ours| *ours == lowercase);
+        || is_reserved(part);
     if !needs_change {
         return part.to_owned();
     }

@@ -1,6 +1,9 @@
 //! A script's comments are Markdown. They may format text and link, and do nothing else.
 
+use std::sync::LazyLock;
+
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use regex::Regex;
 
 use super::markdown;
 
@@ -44,6 +47,22 @@ pub fn inline_html(text: &str) -> String {
         .and_then(|inner| inner.strip_suffix("</p>"))
         .unwrap_or_default()
         .to_owned()
+}
+
+/// A title inside a control, which can hold no link.
+pub fn label_html(text: &str) -> String {
+    static LINK: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new("<a [^>]*>|</a>").expect("a valid pattern"));
+    LINK.replace_all(&inline_html(text), "").into_owned()
+}
+
+/// The parts of a message, and whether each stood in backticks.
+pub fn code_parts(message: &str) -> Vec<(&str, bool)> {
+    let is_paired = message.matches('`').count().is_multiple_of(2) && !message.contains("``");
+    if !is_paired {
+        return vec![(message, false)];
+    }
+    message.split('`').zip([false, true].into_iter().cycle()).collect()
 }
 
 /// The comment as a block quote, which closes any fence left open in it.

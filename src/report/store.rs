@@ -1,4 +1,4 @@
-//! The report folder as a whole: which scripts it holds, and its index.
+//! The report folder as a whole: which scripts it holds, and its record.
 //!
 //! Other processes may write to the same folder, so each update takes a lock and merges with
 //! the report.json that is there.
@@ -10,107 +10,110 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 
 use super::files::{self, ReportError, writing};
-use super::index::Inliner;
-use super::names::{FolderNames, INDEX_HTML, INDEX_MD, LOCK, ROOT_FILES, RUN_JSON, STYLE};
-use super::{ScriptFolder, html, markdown};
-use crate::record::{Entry, Exit, RunInfo, RunRecord, Status};
-use crate::redact::Clean;
+use super::names::{FolderNames, LOCK, ROOT_FILES, RUN_JSON};
+use super::pages::Pages;
+use super::{Exports, ScriptFolder};
+use crate::record::{Comparison, Entry, Exit, Previous, RunInfo, RunRecord};
+
+/// Where a run's report goes, and what it is compared with.
+#[derive(Clone, Default)]
+pub struct Destination {
+    pub folder: PathBuf,
+    pub exports: Exports,
+    /// In place of the folder's last run.
+    pub previous: Option<PathBuf>,
+}
 
 pub struct Store {
     root: PathBuf,
-    suite: String,
     pub run: RunInfo,
     /// This process's scripts, in the order in which they were named.
     pub entries: Vec<Entry>,
     /// What went wrong outside the scripts.
     pub trouble: Exit,
-    inliner: Inliner,
+    previous: Option<Comparison>,
+    pages: Pages,
 }
 
 impl Store {
     /// Lists `names` as pending, drops the suite's earlier scripts that are gone, and writes the
     /// index.
     pub fn open(
-        root: &Path,
+        destination: &Destination,
         suite: &str,
-        run: RunInfo,
+        mut run: RunInfo,
         names: &[&str],
         is_gone: impl Fn(&Entry) -> bool,
     ) -> Result<Store, ReportError> {
-        let root = std::path::absolute(root).map_err(writing(root))?;
+        let folder = &destination.folder;
+        let root = std::path::absolute(folder).map_err(writing(folder))?;
         let _lock = lock(&root)?;
-        let mut store = Store {
-            root,
-            suite: suite.to_owned(),
-            run,
-            entries: Vec::new(),
-            trouble: Exit::Success,
-            inliner: Inliner::default(),
+        let replaced = stored_run(&root)?;
+        let mut stored = all_entries(replaced.as_ref());
+        let mut entries = pending_entries(names, suite, &run.id, &stored);
+
+        let named = destination.previous.as_deref().map(read_previous);
+        let previous = match &named {
+            Some(named) => named.as_ref().map(|record| (record, Vec::from_iter(&record.scripts))),
+            None => {
+                replaced.as_ref().zip(Some(stored.iter().filter(|it| it.suite == suite).collect()))
+            }
         };
-        let mut stored = store.stored_entries()?;
-        for gone in stored.extract_if(.., |entry| entry.suite == suite && is_gone(entry)) {
-            ScriptFolder::new(&store.root, &gone.folder).discard()?;
+        let previous =
+            previous.and_then(|(record, theirs)| compare(&mut entries, record, &theirs, &is_gone));
+        if let Some(joined) = replaced.as_ref().filter(|record| record.run.id == run.id) {
+            run.started_at = joined.run.started_at;
         }
-        store.entries = store.pending_entries(names, &stored);
-        write_style(&store.root)?;
-        store.write_index(stored)?;
+
+        for gone in stored.extract_if(.., |entry| entry.suite == suite && is_gone(entry)) {
+            ScriptFolder::new(&root, &gone.folder, run.no_html).discard()?;
+        }
+        let pages = Pages::new(&root, destination.exports.clone());
+        if pages.are_of_other_kind(run.no_html) {
+            // An earlier script whose record is damaged must not stop this run.
+            let _ = pages.draw_scripts(stored.iter(), run.no_html);
+        }
+        pages.draw_assets(run.no_html)?;
+        let mut store = Store { root, run, entries, trouble: Exit::Success, previous, pages };
+        store.write_index(stored, replaced.as_ref(), true)?;
         Ok(store)
     }
 
-    /// A script keeps the folder that it had, so its links last from run to run.
-    fn pending_entries(&self, names: &[&str], stored: &[Entry]) -> Vec<Entry> {
-        let mut free = FolderNames::new(stored.iter().map(|entry| entry.folder.as_str()));
-        let ours = stored.iter().filter(|entry| entry.suite == self.suite);
-        let mut folders: HashMap<_, _> =
-            ours.map(|entry| (entry.name.as_str(), entry.folder.clone())).collect();
-        // Of `a` and `A`, the lower-case one keeps its plain name, in whatever order they came.
-        let mut by_claim = names.to_vec();
-        by_claim.sort_by(|a, b| b.cmp(a));
-        for name in by_claim {
-            folders.entry(name).or_insert_with(|| free.claim(&self.suite, name));
-        }
-        let entry = |name: &&str| Entry {
-            name: (*name).to_owned(),
-            status: Status::Pending,
-            folder: folders[name].clone(),
-            suite: self.suite.clone(),
-            run_id: self.run.id.clone(),
-            duration_ms: 0,
-            description: Clean::default(),
-            message: None,
-            page_error: None,
-        };
-        names.iter().map(entry).collect()
-    }
-
     pub fn folder(&self, index: usize) -> ScriptFolder {
-        ScriptFolder::new(&self.root, &self.entries[index].folder)
+        ScriptFolder::new(&self.root, &self.entries[index].folder, self.run.no_html)
     }
 
-    pub fn html_index(&self) -> PathBuf {
-        self.root.join(INDEX_HTML)
+    /// The page to open first.
+    pub fn index(&self) -> PathBuf {
+        self.pages.index(self.run.no_html)
     }
 
-    /// Writes the index as it now stands.
-    pub fn publish(&mut self) -> Result<RunRecord, ReportError> {
+    pub fn failures(&self) -> PathBuf {
+        self.pages.failures()
+    }
+
+    /// Writes the index as it now stands. `is_last` says that this process will add no more.
+    pub fn publish(&mut self, is_last: bool) -> Result<RunRecord, ReportError> {
         let _lock = lock(&self.root)?;
-        self.write_index(self.stored_entries()?)
+        let replaced = stored_run(&self.root)?;
+        self.write_index(all_entries(replaced.as_ref()), replaced.as_ref(), is_last)
     }
 
-    /// Call this when a script's record is replaced within one run.
-    pub fn forget_pages(&mut self) {
-        self.inliner = Inliner::default();
+    /// The record of this process's scripts alone.
+    pub fn own_record(&self) -> RunRecord {
+        self.conclude(self.entries.clone())
     }
 
-    fn stored_entries(&self) -> Result<Vec<Entry>, ReportError> {
-        match read_run(&self.root) {
-            Ok(record) => Ok([record.scripts, record.earlier_scripts].concat()),
-            Err(newer @ ReportError::Newer(_)) => Err(newer),
-            Err(_) => Ok(Vec::new()),
-        }
+    fn conclude(&self, entries: Vec<Entry>) -> RunRecord {
+        RunRecord::conclude(self.run.clone(), entries, self.trouble, self.previous.as_ref())
     }
 
-    fn write_index(&mut self, mut entries: Vec<Entry>) -> Result<RunRecord, ReportError> {
+    fn write_index(
+        &mut self,
+        mut entries: Vec<Entry>,
+        replaced: Option<&RunRecord>,
+        in_full: bool,
+    ) -> Result<RunRecord, ReportError> {
         let ours: HashSet<_> = self.entries.iter().map(|entry| &entry.folder).collect();
         entries.retain(|entry| !ours.contains(&entry.folder));
         entries.extend(self.entries.iter().cloned());
@@ -118,35 +121,73 @@ impl Store {
         self.run.duration_ms =
             Timestamp::now().duration_since(self.run.started_at).as_millis().max(0) as u64;
 
-        let mut record = RunRecord::conclude(self.run.clone(), entries.clone(), self.trouble);
-        let drawn = draw_index(&self.root, &record, &mut self.inliner);
+        let mut record = self.conclude(entries);
+        let drawn = self.pages.draw(&record, replaced, in_full);
         if drawn.is_err() {
-            // The record and the page that can be written must not claim exit code 0.
+            // The record and the pages that can be written must not claim exit code 0.
             self.trouble = self.trouble.max(Exit::ReportNotWritten);
-            record = RunRecord::conclude(self.run.clone(), entries, self.trouble);
-            let _ = draw_index(&self.root, &record, &mut self.inliner);
+            record = self.conclude(all_entries(Some(&record)));
+            let _ = self.pages.draw(&record, replaced, in_full);
         }
         let stored = files::replace(&self.root.join(RUN_JSON), files::to_json(&record));
         drawn.and(stored).map(|()| record)
     }
 }
 
-/// Draws every page again from the stored records, and returns the path of index.html.
-pub fn redraw(root: &Path) -> Result<PathBuf, ReportError> {
+/// A script keeps the folder that it had, so its links last from run to run.
+fn pending_entries(names: &[&str], suite: &str, run_id: &str, stored: &[Entry]) -> Vec<Entry> {
+    let mut free = FolderNames::new(stored.iter().map(|entry| entry.folder.as_str()));
+    let ours = stored.iter().filter(|entry| entry.suite == suite);
+    let mut folders: HashMap<_, _> =
+        ours.map(|entry| (entry.name.as_str(), entry.folder.clone())).collect();
+    // Of `a` and `A`, the lower-case one keeps its plain name, in whatever order they came.
+    let mut by_claim = names.to_vec();
+    by_claim.sort_by(|a, b| b.cmp(a));
+    for name in by_claim {
+        folders.entry(name).or_insert_with(|| free.claim(suite, name));
+    }
+    names.iter().map(|name| Entry::pending(name, &folders[name], suite, run_id)).collect()
+}
+
+/// Gives each of `ours` its result among `theirs`, the scripts of the `previous` record.
+fn compare(
+    ours: &mut [Entry],
+    previous: &RunRecord,
+    theirs: &[&Entry],
+    is_gone: impl Fn(&Entry) -> bool,
+) -> Option<Comparison> {
+    let by_name: HashMap<_, _> = theirs.iter().map(|entry| (&entry.name, entry)).collect();
+    for entry in ours.iter_mut() {
+        let stored = by_name.get(&entry.name);
+        entry.previous = stored.and_then(|stored| Previous::from_stored(stored, &entry.run_id));
+    }
+    if ours.first().is_some_and(|entry| entry.run_id == previous.run.id) {
+        // Another process has begun this run, and has seen the one before.
+        return previous.comparison.clone();
+    }
+    let gone = theirs.iter().filter(|entry| is_gone(entry)).map(|entry| entry.name.clone());
+    (!theirs.is_empty()).then(|| Comparison::with_run_at(previous.run.started_at, gone.collect()))
+}
+
+/// Draws every page again from the stored records, and returns the path of the index. `no_html`
+/// overrides what the run was told.
+pub fn redraw(
+    root: &Path,
+    exports: Exports,
+    no_html: Option<bool>,
+) -> Result<PathBuf, ReportError> {
     read_run(root)?;
     let _lock = lock(root)?;
-    let record = read_run(root)?;
-    let ended = record
-        .scripts
-        .iter()
-        .chain(&record.earlier_scripts)
-        .filter(|entry| entry.status.has_ended());
-    let mut results: Vec<_> = ended
-        .map(|entry| ScriptFolder::new(root, &entry.folder))
-        .map(|folder| folder.draw(&folder.load()?))
-        .collect();
-    results.extend([write_style(root), draw_index(root, &record, &mut Inliner::default())]);
-    results.into_iter().collect::<Result<(), _>>().map(|()| root.join(INDEX_HTML))
+    let mut record = read_run(root)?.with_causes();
+    record.run.no_html = no_html.unwrap_or(record.run.no_html);
+    let mut pages = Pages::new(root, exports);
+    files::all([
+        pages
+            .draw_scripts(record.scripts.iter().chain(&record.earlier_scripts), record.run.no_html),
+        pages.draw_assets(record.run.no_html),
+        pages.draw(&record, None, true),
+    ])?;
+    Ok(pages.index(record.run.no_html))
 }
 
 pub fn is_report_folder(folder: &Path) -> bool {
@@ -154,12 +195,31 @@ pub fn is_report_folder(folder: &Path) -> bool {
     folder.join(LOCK).exists() || !matches!(read_run(folder), Err(ReportError::Read { .. }))
 }
 
-fn read_run(root: &Path) -> Result<RunRecord, ReportError> {
-    let mut record: RunRecord = files::read_record(&root.join(RUN_JSON))?;
-    for entries in [&mut record.scripts, &mut record.earlier_scripts] {
-        entries.retain(|entry| files::stays_inside(&entry.folder));
+fn all_entries(record: Option<&RunRecord>) -> Vec<Entry> {
+    record.map(|record| [&record.scripts[..], &record.earlier_scripts].concat()).unwrap_or_default()
+}
+
+/// `None` if there is none, or it is garbled.
+fn stored_run(root: &Path) -> Result<Option<RunRecord>, ReportError> {
+    match read_run(root) {
+        Err(newer @ ReportError::Newer(_)) => Err(newer),
+        read => Ok(read.ok()),
     }
-    Ok(record)
+}
+
+fn read_previous(path: &Path) -> Option<RunRecord> {
+    let file = if path.is_dir() { path.join(RUN_JSON) } else { path.to_owned() };
+    file.is_file().then(|| files::read_record(&file).ok())?
+}
+
+fn read_run(root: &Path) -> Result<RunRecord, ReportError> {
+    let path = root.join(RUN_JSON);
+    let record: RunRecord = files::read_record(&path)?;
+    let mut entries = record.scripts.iter().chain(&record.earlier_scripts);
+    if entries.all(|entry| files::stays_inside(&entry.folder)) {
+        return Ok(record);
+    }
+    Err(ReportError::Read { path, cause: std::io::Error::other("a script's folder lies outside") })
 }
 
 fn lock(root: &Path) -> Result<File, ReportError> {
@@ -173,14 +233,4 @@ fn lock(root: &Path) -> Result<File, ReportError> {
     let file = File::create(&path).map_err(writing(&path))?;
     file.lock().map_err(writing(&path))?;
     Ok(file)
-}
-
-fn write_style(root: &Path) -> Result<(), ReportError> {
-    files::replace(&root.join(STYLE), include_str!("../../report-templates/style.css"))
-}
-
-fn draw_index(root: &Path, record: &RunRecord, inliner: &mut Inliner) -> Result<(), ReportError> {
-    let index = inliner.index(record, |entry| ScriptFolder::new(root, &entry.folder).load().ok());
-    let markdown = files::replace(&root.join(INDEX_MD), markdown::index(&index));
-    markdown.and(files::replace(&root.join(INDEX_HTML), html::index(&index)))
 }

@@ -2,11 +2,12 @@
 
 use std::fmt::Write;
 
-use crate::record::{Failure, Outcome, RunRecord, ScriptRecord, Step};
+use super::traffic;
+use crate::record::{Failure, Outcome, Repeats, RunRecord, ScriptRecord, Step};
 use crate::redact::Clean;
 
 /// How much of an expected or actual text the short form of a failure shows.
-const SHORT_LIMIT: usize = 800;
+pub const SHORT_LIMIT: usize = 800;
 const SERVER_LINES: usize = 10;
 
 pub fn seconds(millis: &u64) -> String {
@@ -22,6 +23,18 @@ pub fn counts(record: &RunRecord) -> String {
 
 pub fn scripts(count: usize) -> String {
     format!("{count} script{}", if count == 1 { "" } else { "s" })
+}
+
+/// What `--fail-under` found.
+pub fn gate(record: &RunRecord) -> Option<String> {
+    let gate = record.gate?;
+    let rate =
+        gate.pass_rate.map_or("Nothing was scored".to_owned(), |rate| format!("{rate}% passed"));
+    Some(format!("{rate}, and {}% must pass.", gate.needed))
+}
+
+pub fn repeats(Repeats { rounds, failed, rate, low, high }: &Repeats) -> String {
+    format!("failed {failed} of {rounds} rounds: {rate}%, likely between {low}% and {high}%")
 }
 
 /// commands.log
@@ -68,7 +81,8 @@ pub fn blocks(steps: &[Step]) -> impl Iterator<Item = (String, &[String])> {
 
 /// The short form of everything that went wrong in a script.
 pub fn failures(record: &ScriptRecord) -> String {
-    record.failures.iter().map(|failure| explain(record, failure)).collect()
+    let explained = record.failures.iter().map(|failure| explain(record, failure, SHORT_LIMIT));
+    explained.chain(leads(record)).collect()
 }
 
 /// `FILE:LINE:COLUMN`, as far as it is known.
@@ -97,42 +111,59 @@ pub fn excerpt(failure: &Failure) -> String {
     excerpt
 }
 
-fn explain(record: &ScriptRecord, failure: &Failure) -> String {
-    let mut text = format!(
-        "{}: {}\n{}",
-        place(record, failure),
-        continued(&failure.message),
-        excerpt(failure)
-    );
-    let page = failure.page.iter().flat_map(|page| {
-        [("page", &page.url)]
-            .into_iter()
-            .chain(page.pending_requests.iter().take(5).map(|request| ("pending", request)))
-    });
+/// One failure, with each of its texts cut to about `limit` bytes.
+pub fn explain(record: &ScriptRecord, failure: &Failure, limit: usize) -> String {
+    let message = continued(&failure.message.clone().cut(2 * limit), 2 * limit);
+    let url = failure.page.as_ref().map(|page| &page.url);
     let details = [
-        ("output of", &failure.printed_by),
-        ("expected", &failure.expected),
-        ("actual", &failure.actual),
-        ("help", &failure.help),
+        ("output of", failure.printed_by.as_ref()),
+        ("expected", failure.expected.as_ref()),
+        ("actual", failure.actual.as_ref()),
+        ("help", failure.help.as_ref()),
+        ("page", url),
     ];
-    for (label, value) in
-        details.into_iter().filter_map(|(label, value)| Some((label, value.as_ref()?))).chain(page)
-    {
-        let _ = writeln!(text, "{label:>10}: {}", continued(&value.clone().cut(SHORT_LIMIT)));
-    }
-    if let Some(lines) =
-        failure.server_output.as_ref().map(|output| output.lines_trimmed(str::trim_end))
-    {
-        let last = Clean::join_lines(&lines[lines.len().saturating_sub(SERVER_LINES)..]);
-        let _ = writeln!(text, "{:>10}: {}", "server", continued(&last.cut(2 * SHORT_LIMIT)));
-    }
-    text
+    let details =
+        details.into_iter().filter_map(|(label, text)| Some(labelled(label, text?, limit)));
+    format!("{}: {message}\n{}", place(record, failure), excerpt(failure))
+        + &String::from_iter(details)
 }
 
-/// Marks each further line, so that a page's text cannot pose as ours or as a CI command.
-fn continued(text: &Clean) -> String {
-    match text.strip_suffix('\n').unwrap_or(text) {
-        "" => "(empty)".to_owned(),
-        text => text.replace('\n', "\n          | "),
+/// The last error and failed request, the pending requests, and the server's last lines.
+fn leads(record: &ScriptRecord) -> Vec<String> {
+    let Some(failure) = record.failures.first() else { return Vec::new() };
+    let mut leads = Vec::new();
+    let mut add = |label, text: &Clean| leads.push(labelled(label, text, SHORT_LIMIT));
+    if let Some(page) = &failure.page {
+        page.errors.last().into_iter().for_each(|error| add("logged", &error.text.first_line()));
+        page.pending_requests.iter().take(5).for_each(|request| add("pending", request));
+    }
+    if let Some(output) = &failure.server_output {
+        let lines = output.lines_trimmed(str::trim_end);
+        let last = Clean::join_lines(&lines[lines.len().saturating_sub(SERVER_LINES)..]);
+        add("server", &last);
+    }
+    let request = record.troubled_requests().into_iter().find(|request| request.failed);
+    let request = request.map(traffic::request_line);
+    leads.splice(..0, request.map(|line| format!("{:>10}: {line}\n", "request")));
+    leads
+}
+
+fn labelled(label: &str, text: &Clean, limit: usize) -> String {
+    format!("{label:>10}: {}\n", continued(&text.clone().cut(limit), limit))
+}
+
+/// Marks each further line, so that a page's text cannot pose as ours or as a CI command. Short
+/// lines would make a small text long, so their number is bounded too.
+fn continued(text: &str, limit: usize) -> String {
+    let lines: Vec<_> = text.strip_suffix('\n').unwrap_or(text).split('\n').collect();
+    let most = 2 + limit / 40;
+    let mark = format!("[... {} lines cut]", lines.len().saturating_sub(most));
+    match lines[..] {
+        [""] => "(empty)".to_owned(),
+        _ => {
+            let kept =
+                lines.iter().copied().take(most).chain((lines.len() > most).then_some(&*mark));
+            kept.collect::<Vec<_>>().join("\n          | ")
+        }
     }
 }

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{ReportError, Store, legal_file, log};
+use super::{Destination, ReportError, Store, legal_file, log};
 use crate::record::{Draft, DraftFailure, Outcome, RunInfo, Status, Verdict, visible};
-use crate::redact::{Allowlist, Clean, Redactor, declared_in, inherited_variables};
+use crate::redact::{Allowlist, Redactor, declared_in, inherited_variables};
 use crate::script::Script;
 
 /// What happened in one script, to be given to a [`ReportWriter`].
@@ -97,7 +97,7 @@ impl ScriptResult {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct ReportWriter {
-    folder: PathBuf,
+    destination: Destination,
     store: Store,
     positions: BTreeMap<String, usize>,
     redactor: Redactor,
@@ -110,7 +110,7 @@ impl ReportWriter {
         names: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> Result<Self, ReportError> {
         let names = names.into_iter().map(|name| visible(name.as_ref())).collect();
-        Self::open(folder.as_ref(), RunInfo::starting_now(Clean::default()), names)
+        Self::open(folder.as_ref(), RunInfo::starting_now(), names)
     }
 
     fn open(
@@ -118,15 +118,16 @@ impl ReportWriter {
         run: RunInfo,
         names: std::collections::BTreeSet<String>,
     ) -> Result<Self, ReportError> {
+        let destination = Destination { folder: folder.to_owned(), ..Destination::default() };
         let store = Store::open(
-            folder,
+            &destination,
             "",
             run,
             &names.iter().map(String::as_str).collect::<Vec<_>>(),
             |_| false,
         )?;
         Ok(ReportWriter {
-            folder: folder.to_owned(),
+            destination,
             store,
             positions: names.into_iter().zip(0..).collect(),
             redactor: Redactor::for_environment(&inherited_variables(), &Allowlist::default()),
@@ -137,7 +138,7 @@ impl ReportWriter {
     /// was not announced is added.
     pub fn update(&mut self, result: &ScriptResult) -> Result<Verdict, ReportError> {
         self.save(result)?;
-        Ok(self.store.publish()?.verdict)
+        Ok(self.store.publish(false)?.verdict)
     }
 
     /// Writes a whole set of results at once.
@@ -147,7 +148,7 @@ impl ReportWriter {
     ) -> Result<Verdict, ReportError> {
         let mut writer = Self::create(folder, results.iter().map(|result| &result.name))?;
         results.iter().try_for_each(|result| writer.save(result))?;
-        Ok(writer.store.publish()?.verdict)
+        Ok(writer.store.publish(false)?.verdict)
     }
 
     /// Writes one script's report, and returns the script's folder.
@@ -162,12 +163,13 @@ impl ReportWriter {
 
     /// The path of index.html.
     pub fn index(&self) -> PathBuf {
-        self.store.html_index()
+        self.store.index()
     }
 
     fn position(&mut self, name: &str) -> Result<usize, ReportError> {
         if !self.positions.contains_key(name) {
-            let added = Store::open(&self.folder, "", self.store.run.clone(), &[name], |_| false)?;
+            let added =
+                Store::open(&self.destination, "", self.store.run.clone(), &[name], |_| false)?;
             self.positions.insert(name.to_owned(), self.store.entries.len());
             self.store.entries.extend(added.entries);
         }
@@ -176,9 +178,6 @@ impl ReportWriter {
 
     fn save(&mut self, result: &ScriptResult) -> Result<(), ReportError> {
         let position = self.position(&result.name)?;
-        if self.store.entries[position].status.has_ended() {
-            self.store.forget_pages();
-        }
         let folder = self.store.folder(position);
         folder.clear()?;
 

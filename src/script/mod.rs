@@ -125,5 +125,9 @@ pub fn positive(text: &str) -> Result<u32, String> {
         .ok_or_else(|| format!("`{text}` is not a number of 1 or more"))
 }
 
+pub fn has_script_extension(file: &std::path::Path) -> bool {
+    file.extension().is_some_and(|own| ["txtar", "cdpscript", "txt"].iter().any(|it| own == *it))
+}
+
 #[cfg(test)]
 mod tests;

@@ -9,13 +9,15 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 pub use go::translate_flags;
-use options::{OPTIONS, Setting};
-pub use sources::{Layer, flags};
+use options::{OF_DRAWING, OPTIONS, Setting};
+pub use sources::{Layer, drawing_flags, flags};
 
 use crate::app::{InProcess, Source};
 use crate::command::Added;
 use crate::redact::Allowlist;
+use crate::report::Destination;
 
+#[derive(Default)]
 pub struct Settings {
     pub app: Option<Source>,
     server: Option<String>,
@@ -26,7 +28,10 @@ pub struct Settings {
     pub added: Added,
     pub root: PathBuf,
     pub exclude: Vec<globset::Glob>,
-    pub report_dir: PathBuf,
+    pub report: Destination,
+    pub no_html: Option<bool>,
+    pub fail_under: Option<f64>,
+    pub repeat: Option<usize>,
     pub browser: Option<PathBuf>,
     pub browser_args: Vec<String>,
     pub jobs: Option<usize>,
@@ -36,6 +41,10 @@ pub struct Settings {
     pub coverage: bool,
     pub short: bool,
     pub verbose: bool,
+    /// The name and value of each option that holds.
+    pub given: Vec<(&'static str, String)>,
+    /// The flags and variables that one script needs to be run again as it was, as flags.
+    pub rerun_flags: Vec<String>,
 }
 
 /// What the caller decides, beside the flags.
@@ -55,51 +64,18 @@ impl Settings {
     /// cdptest.toml.
     pub fn resolve(flags: Layer, mut code: Code) -> Result<Settings, String> {
         let mut settings = Settings {
-            app: None,
-            server: None,
             server_timeout: Duration::from_secs(120),
-            ready: None,
-            fail_on_page_error: false,
             state_dir: code.target.join("cdptest-state").join(&code.suite),
-            added: Added::default(),
             root: ".".into(),
-            exclude: Vec::new(),
-            report_dir: code.target.join("cdptest").join(&code.suite),
-            browser: None,
-            browser_args: Vec::new(),
-            jobs: None,
             timeout: Duration::from_secs(10),
             script_timeout: Duration::from_secs(120),
-            allowlist: Allowlist::default(),
             coverage: true,
-            short: false,
-            verbose: false,
+            ..Settings::default()
         };
+        settings.report.folder = code.target.join("cdptest").join(&code.suite);
         let layers = [Layer::from_file()?, code.options, Layer::from_variables(), flags];
-        for (rank, layer) in layers.iter().enumerate() {
-            if let (Some(url), Some(serve)) = (layer.get("url"), layer.get("serve")) {
-                return Err(format!(
-                    "{} and {} both give the base URL; keep one",
-                    url.origin, serve.origin
-                ));
-            }
-            for given in layer.iter().filter(|given| {
-                layers[rank + 1..].iter().all(|higher| higher.get(given.setting.name).is_none())
-            }) {
-                let wrong = |cause| format!("{}: {cause}", given.origin);
-                given
-                    .values
-                    .iter()
-                    .try_for_each(|value| {
-                        if value.is_empty() {
-                            Err("the value is empty".to_owned())
-                        } else {
-                            (given.setting.apply)(&mut settings, value)
-                        }
-                    })
-                    .map_err(wrong)?;
-            }
-        }
+        settings.apply(&layers)?;
+        settings.report.exports.check(&settings.report.folder)?;
         OPTIONS
             .iter()
             .flat_map(Setting::variables)
@@ -124,5 +100,45 @@ impl Settings {
             (None, None, app) => app,
         };
         Ok(settings)
+    }
+
+    /// Only what the flags say, with no defaults.
+    pub fn from_flags_alone(flags: Layer) -> Result<Settings, String> {
+        let mut settings = Settings::default();
+        settings.apply(&[flags]).map(|()| settings)
+    }
+
+    /// A later layer wins. The last two are the variables and the flags.
+    fn apply(&mut self, layers: &[Layer]) -> Result<(), String> {
+        const OF_WHOLE_RUN: [&str; 2] = ["previous", "fail-under"];
+        for (rank, layer) in layers.iter().enumerate() {
+            if let (Some(url), Some(serve)) = (layer.get("url"), layer.get("serve")) {
+                return Err(format!(
+                    "{} and {} both give the base URL; keep one",
+                    url.origin, serve.origin
+                ));
+            }
+            let higher = &layers[rank + 1..];
+            let is_overridden = |name| higher.iter().any(|layer| layer.get(name).is_some());
+            for given in layer.iter().filter(|given| !is_overridden(given.setting.name)) {
+                let name = given.setting.name;
+                for value in &given.values {
+                    let applied = match value.as_str() {
+                        "" => Err("the value is empty".to_owned()),
+                        value => (given.setting.apply)(self, value),
+                    };
+                    applied.map_err(|cause| format!("{}: {cause}", given.origin))?;
+                    self.given.push((name, value.clone()));
+                }
+                // As flags, `--url` and `--serve` could not both be given.
+                let is_replaced = matches!(name, "url" | "serve")
+                    && ["url", "serve"].into_iter().any(is_overridden);
+                let is_needed = !OF_DRAWING.contains(&name) && !OF_WHOLE_RUN.contains(&name);
+                if higher.len() < 2 && is_needed && !is_replaced {
+                    self.rerun_flags.extend(given.as_flags());
+                }
+            }
+        }
+        Ok(())
     }
 }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::Settings;
 use crate::app::Source;
+use crate::report::Format;
 use crate::script::{parse_duration, positive};
 
 pub struct Setting {
@@ -21,6 +22,9 @@ pub enum Kind {
     Many(&'static str, &'static [char]),
     Switch,
 }
+
+/// The options that say what is drawn from the records, which `cdptest report` takes too.
+pub const OF_DRAWING: [&str; 6] = ["junit", "ctrf", "json", "html", "summary", "no-html"];
 
 pub const OPTIONS: &[Setting] = &[
     Setting {
@@ -86,7 +90,61 @@ pub const OPTIONS: &[Setting] = &[
         name: "report-dir",
         kind: Kind::One("DIR"),
         help: "Where the report goes [default: in target/cdptest]",
-        apply: |settings, folder| set(&mut settings.report_dir, folder.into()),
+        apply: |settings, folder| set(&mut settings.report.folder, folder.into()),
+    },
+    Setting {
+        name: "junit",
+        kind: Kind::One("FILE"),
+        help: "Also write JUnit XML",
+        apply: |settings, file| settings.report.exports.add(Format::Junit, file.as_ref()),
+    },
+    Setting {
+        name: "ctrf",
+        kind: Kind::One("FILE"),
+        help: "Also write the Common Test Report Format",
+        apply: |settings, file| settings.report.exports.add(Format::Ctrf, file.as_ref()),
+    },
+    Setting {
+        name: "json",
+        kind: Kind::One("FILE"),
+        help: "Also write the whole record as one JSON file",
+        apply: |settings, file| settings.report.exports.add(Format::Json, file.as_ref()),
+    },
+    Setting {
+        name: "html",
+        kind: Kind::One("FILE"),
+        help: "Also write the report as one page that holds its pictures",
+        apply: |settings, file| settings.report.exports.add(Format::Html, file.as_ref()),
+    },
+    Setting {
+        name: "summary",
+        kind: Kind::One("FILE"),
+        help: "Add a Markdown summary to this file, such as $GITHUB_STEP_SUMMARY",
+        apply: |settings, file| settings.report.exports.add(Format::Summary, file.as_ref()),
+    },
+    Setting {
+        name: "no-html",
+        kind: Kind::Switch,
+        help: "Leave the HTML pages out of the report folder",
+        apply: |settings, text| set(&mut settings.no_html, Some(switch(text)?)),
+    },
+    Setting {
+        name: "previous",
+        kind: Kind::One("FILE"),
+        help: "The report.json to compare with [default: the report folder's]",
+        apply: |settings, file| set(&mut settings.report.previous, Some(file.into())),
+    },
+    Setting {
+        name: "fail-under",
+        kind: Kind::One("PERCENT"),
+        help: "Exit with 0 if at least this share of the scripts passes, and with 1 if not",
+        apply: |settings, text| set(&mut settings.fail_under, Some(percent(text)?)),
+    },
+    Setting {
+        name: "repeat",
+        kind: Kind::One("N"),
+        help: "Run each script N times, and report how often it fails",
+        apply: |settings, text| set(&mut settings.repeat, Some(positive(text)? as usize)),
     },
     Setting {
         name: "root",
@@ -171,6 +229,13 @@ fn positive_duration(text: &str) -> Result<Duration, String> {
     Some(parse_duration(text)?)
         .filter(|duration| !duration.is_zero())
         .ok_or_else(|| "it must be more than 0".to_owned())
+}
+
+fn percent(text: &str) -> Result<f64, String> {
+    let number = text.strip_suffix('%').unwrap_or(text).parse().ok();
+    number
+        .filter(|number| (0.0..=100.0).contains(number))
+        .ok_or_else(|| format!("`{text}` is not a percentage from 0 to 100"))
 }
 
 fn switch(text: &str) -> Result<bool, String> {

@@ -6,7 +6,7 @@ use clap::{Arg, ArgAction, ArgMatches};
 use toml::{Spanned, Value};
 
 use super::go;
-use super::options::{Kind, OPTIONS, Setting};
+use super::options::{Kind, OF_DRAWING, OPTIONS, Setting};
 use crate::script::nearest;
 
 const FILE: &str = "cdptest.toml";
@@ -57,10 +57,28 @@ pub fn flags() -> impl Iterator<Item = Arg> {
     OPTIONS.iter().map(Setting::flag)
 }
 
+pub fn drawing_flags() -> impl Iterator<Item = Arg> {
+    OPTIONS.iter().filter(|setting| OF_DRAWING.contains(&setting.name)).map(Setting::flag)
+}
+
+impl Given {
+    /// The words that give the same on a command line.
+    pub(super) fn as_flags(&self) -> impl Iterator<Item = String> {
+        let flag = format!("--{}", self.setting.name);
+        self.values.iter().flat_map(move |value| match self.setting.kind {
+            Kind::Switch if value == "on" => vec![flag.clone()],
+            Kind::One(_) | Kind::Many(..) if !value.starts_with('-') => {
+                vec![flag.clone(), value.clone()]
+            }
+            _ => vec![format!("{flag}={value}")],
+        })
+    }
+}
+
 impl Layer {
     pub fn from_flags(matches: &ArgMatches) -> Layer {
         let given = OPTIONS.iter().filter_map(|setting| {
-            let values = matches.get_many::<String>(setting.name)?.cloned().collect();
+            let values = matches.try_get_many::<String>(setting.name).ok()??.cloned().collect();
             Some(Given { setting, values, origin: format!("--{}", setting.name) })
         });
         Layer(given.collect())
@@ -102,6 +120,7 @@ impl Layer {
             let scalar = |value: &Value| match value {
                 Value::String(text) => Ok(text.clone()),
                 Value::Integer(number) => Ok(number.to_string()),
+                Value::Float(number) => Ok(number.to_string()),
                 Value::Boolean(switch) => Ok(switch.to_string()),
                 other => Err(format!("{origin}: it cannot be a {}", other.type_str())),
             };

@@ -9,14 +9,18 @@ use walkdir::{DirEntry, WalkDir};
 use crate::record::{Entry, Status, visible};
 use crate::report::is_report_folder;
 use crate::scratch::normalize;
+use crate::script::has_script_extension;
 use crate::settings::Settings;
 
-const EXTENSIONS: [&str; 3] = ["txtar", "cdpscript", "txt"];
-
+#[derive(Default)]
 pub struct Found {
     /// By name.
     pub scripts: BTreeMap<String, PathBuf>,
     pub scope: Scope,
+    /// What the caller named in place of the root.
+    pub paths: Vec<String>,
+    pub filtered_out: usize,
+    pub unmatched_filters: Vec<String>,
 }
 
 /// What a search covered, which tells a script that is gone from one that was not selected.
@@ -40,10 +44,15 @@ impl Scope {
 
 /// Searches `paths`, or the root if there are none.
 pub fn discover(paths: &[PathBuf], settings: &Settings) -> Result<Found, String> {
-    let paths = if paths.is_empty() { std::slice::from_ref(&settings.root) } else { paths };
     let root = real(&settings.root)?;
+    let is_whole = paths.is_empty() || paths.iter().any(|path| real(path).as_ref() == Ok(&root));
+    let mut found = Found::default();
+    found
+        .paths
+        .extend(paths.iter().filter(|_| !is_whole).map(|path| visible(&path.to_string_lossy())));
+    let paths = if paths.is_empty() { std::slice::from_ref(&settings.root) } else { paths };
     let exclude = GlobSet::new(&settings.exclude).map_err(|error| error.to_string())?;
-    let mut found = Found { scripts: BTreeMap::new(), scope: Scope::default() };
+    let mut used_globs = BTreeSet::new();
     for path in paths {
         let start = real(path)?;
         if path.is_dir() {
@@ -61,16 +70,12 @@ pub fn discover(paths: &[PathBuf], settings: &Settings) -> Result<Found, String>
                     None => return Err(format!("cannot search {}: {error}", path.display())),
                 },
             };
-            if is_given
-                || file
-                    .extension()
-                    .is_some_and(|extension| EXTENSIONS.iter().any(|known| extension == *known))
-            {
+            if is_given || has_script_extension(&file) {
                 let located = normalize(&start.join(file.strip_prefix(path).unwrap_or(&file)));
-                let is_excluded = !is_given
-                    && [&file, Path::new(&name_below(&root, &located))]
-                        .iter()
-                        .any(|path| matches(&exclude, path));
+                let names = [file.clone(), name_below(&root, &located).into()];
+                let globs: Vec<_> = names.iter().flat_map(|name| matches(&exclude, name)).collect();
+                let is_excluded = !is_given && !globs.is_empty();
+                used_globs.extend(globs);
                 found.add(name_below(&root, &located.with_extension("")), file, is_excluded)?;
             }
         }
@@ -82,6 +87,11 @@ pub fn discover(paths: &[PathBuf], settings: &Settings) -> Result<Found, String>
             searched.join(", ")
         ));
     }
+    found.filtered_out = found.scope.excluded.len();
+    // In a part of the suite, a glob may rightly match nothing.
+    let globs = settings.exclude.iter().enumerate().filter(|_| is_whole);
+    let unused = globs.filter(|(position, _)| !used_globs.contains(position));
+    found.unmatched_filters.extend(unused.map(|(_, glob)| format!("--exclude {glob}")));
     Ok(found)
 }
 
@@ -121,10 +131,10 @@ fn name_below(root: &Path, path: &Path) -> String {
     visible(&below.to_string_lossy())
 }
 
-fn matches(exclude: &GlobSet, path: &Path) -> bool {
-    path.ancestors().any(|part| {
-        exclude.is_match(part) || part.file_name().is_some_and(|name| exclude.is_match(name))
-    })
+/// The positions of the globs that match the path, a folder above it, or the name of one of these.
+fn matches(exclude: &GlobSet, path: &Path) -> Vec<usize> {
+    let forms = path.ancestors().flat_map(|part| [Some(part.as_os_str()), part.file_name()]);
+    forms.flatten().flat_map(|form| exclude.matches(form)).collect()
 }
 
 fn is_left_out(entry: &DirEntry) -> bool {

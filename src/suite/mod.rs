@@ -1,8 +1,10 @@
 //! Finds scripts, schedules them, and keeps the report up to date.
 
 mod discover;
+mod invocation;
 mod pace;
 mod queue;
+mod repeat;
 mod schedule;
 mod setup;
 
@@ -12,21 +14,26 @@ use std::sync::{Arc, mpsc};
 
 use discover::Scope;
 pub use discover::{Found, discover};
+pub use invocation::Invocation;
 pub use pace::Pace;
 use queue::{Job, Queue};
 use schedule::{Event, Scheduler};
 
 use crate::command::{Added, Variables};
 use crate::engine::Checked;
-use crate::record::{Exit, RunInfo, RunRecord, ScriptRecord, Status, visible};
+use crate::record::{Exit, RunInfo, RunRecord, ScriptRecord, Status};
 use crate::redact::{KnownSecrets, Redactor, inherited_variables};
-use crate::report::{ReportError, ScriptFolder, Store};
+use crate::report::{ReportError, ScriptFolder, Store, github};
 use crate::settings::Settings;
 use crate::state_folder::StateFolder;
+
+/// GitHub shows far fewer.
+const MOST_ANNOTATIONS: usize = 50;
 
 /// Scripts that have been read and checked.
 pub struct Suite {
     settings: Settings,
+    invocation: Invocation,
     scripts: Vec<Checked>,
     scope: Scope,
     added: Arc<Added>,
@@ -42,6 +49,9 @@ pub struct Conclusion {
     pub exit: Exit,
     pub record: RunRecord,
     pub index: PathBuf,
+    pub failures: PathBuf,
+    /// For GitHub Actions.
+    pub annotations: Vec<String>,
     pub write_error: Option<ReportError>,
 }
 
@@ -69,22 +79,17 @@ impl From<&ReportError> for Refusal {
 }
 
 impl Suite {
-    /// `arguments` become `$ARG1`, `$ARG2`, ... and `$ARGC`.
-    pub fn load(
-        Found { scripts, scope }: Found,
-        mut settings: Settings,
-        arguments: &[String],
-    ) -> Suite {
+    pub fn load(found: Found, mut settings: Settings, invocation: Invocation) -> Suite {
         let inherited = inherited_variables();
         let known = KnownSecrets::new(Redactor::for_environment(&inherited, &settings.allowlist));
         let mut variables = Variables::new(inherited, settings.allowlist.clone());
-        variables.set_arguments(arguments);
-        let mut run = RunInfo::starting_now(Default::default());
-        // nextest starts a process for each script; together they are one run.
-        run.id = std::env::var("NEXTEST_RUN_ID").map_or(run.id, |id| visible(&id));
+        variables.set_arguments(invocation.arguments());
+        let run = invocation::new_run(&found, &settings, &known.redactor());
+        let Found { scripts, scope, .. } = found;
         let added = std::mem::take(&mut settings.added).into();
         let mut suite = Suite {
             settings,
+            invocation,
             scripts: Vec::new(),
             scope,
             added,
@@ -99,7 +104,8 @@ impl Suite {
     }
 
     fn check(&self, name: String, file: &Path) -> Checked {
-        Checked::new(name, file, self.added.clone(), &self.variables, &self.known)
+        let rerun = self.invocation.rerun(&name, file, &self.settings);
+        Checked::new(name, file, rerun, self.added.clone(), &self.variables, &self.known)
     }
 
     /// Invalid scripts come first, so that their mistakes show at once, and then those that save a state.
@@ -132,15 +138,8 @@ impl Suite {
         mut ended: impl FnMut(ScriptRecord, &ScriptFolder),
     ) -> Result<Conclusion, Refusal> {
         let mut scheduler = Scheduler::prepare(&mut self)?;
-        let command: Vec<_> = std::env::args_os()
-            .take_while(|word| word != "--")
-            .map(|word| word.to_string_lossy().into_owned())
-            .collect();
-        let run = RunInfo {
-            command: self.known.redactor().clean(&command.join(" ")),
-            ..self.run.clone()
-        };
-        let opened = Store::open(&self.settings.report_dir, suite, run, &self.names(), |entry| {
+        let run = invocation::with_start(self.run.clone(), &self.settings, &self.known.redactor());
+        let opened = Store::open(&self.settings.report, suite, run, &self.names(), |entry| {
             self.scope.is_gone(entry)
         });
         let mut store = opened.map_err(|error| Refusal::from(&error))?;
@@ -154,8 +153,8 @@ impl Suite {
         let queue = Queue::new(jobs.collect(), &states, self.setup_lock)?;
         let (sender, events) = mpsc::channel();
         scheduler.start(queue, Pace::new(self.settings.jobs), sender);
+        let mut annotations = Vec::new();
         let mut write_error = None;
-        let mut record = None;
         // Events that arrive during one write of the index share the next.
         while let Ok(first) = events.recv() {
             let mut finished = Vec::new();
@@ -165,6 +164,8 @@ impl Suite {
                     Event::Ended(index, script, error) => {
                         store.entries[index].update(&script);
                         write_error = write_error.or(error);
+                        let room = MOST_ANNOTATIONS - annotations.len();
+                        annotations.extend(github::annotations(&script).take(room));
                         finished.push((index, *script));
                     }
                     Event::Stopped(exit) => store.trouble = store.trouble.max(exit),
@@ -172,27 +173,29 @@ impl Suite {
             }
             store.run.browser =
                 scheduler.browser().map(|product| self.known.redactor().clean(product));
-            record = Some(publish(&mut store, &mut write_error));
+            publish(&mut store, &mut write_error, false);
             finished.into_iter().for_each(|(index, script)| ended(script, &store.folder(index)));
         }
-        let record = record.unwrap_or_else(|| publish(&mut store, &mut write_error));
+        let record = publish(&mut store, &mut write_error, true);
         Ok(Conclusion {
-            exit: Exit::of(&store.entries, store.trouble),
+            exit: Exit::of(&store.run, &store.entries, store.trouble),
             record,
-            index: store.html_index(),
+            index: store.index(),
+            failures: store.failures(),
+            annotations,
             write_error,
         })
     }
 }
 
 /// Writes the index. A failure is remembered, and the run goes on.
-fn publish(store: &mut Store, write_error: &mut Option<ReportError>) -> RunRecord {
+fn publish(store: &mut Store, write_error: &mut Option<ReportError>, is_last: bool) -> RunRecord {
     if write_error.is_some() {
         store.trouble = store.trouble.max(Exit::ReportNotWritten);
     }
-    store.publish().unwrap_or_else(|error| {
+    store.publish(is_last).unwrap_or_else(|error| {
         write_error.get_or_insert(error);
         store.trouble = store.trouble.max(Exit::ReportNotWritten);
-        RunRecord::conclude(store.run.clone(), store.entries.clone(), store.trouble)
+        store.own_record()
     })
 }

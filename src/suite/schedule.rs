@@ -1,11 +1,9 @@
 //! Runs scripts several at a time, and owns what they share: the browser, the app,
 //! the scratch folder and the signals.
 
-use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::sync::mpsc::Sender;
 
-use futures_util::FutureExt;
 use futures_util::future::OptionFuture;
 use tokio::runtime::Runtime;
 use tokio::signal::unix::{SignalKind, signal};
@@ -14,7 +12,7 @@ use tokio::task::JoinSet;
 
 use super::pace::{Pace, TICK};
 use super::queue::{Job, Queue};
-use super::{Refusal, Suite};
+use super::{Refusal, Suite, repeat};
 use crate::app::{App, Source};
 use crate::browser::{BrowserOptions, BrowserPool};
 use crate::command::Surroundings;
@@ -82,6 +80,7 @@ impl Scheduler {
             scratch: scratch.path().to_owned(),
             script_timeout: settings.script_timeout,
             coverage: settings.coverage,
+            repeat: settings.repeat,
             stop,
         };
         Ok(Scheduler { engine: engine.into(), app: Some(app), runtime, scratch })
@@ -135,8 +134,10 @@ async fn run_one(
 ) -> Checked {
     let cleared = folder.clear();
     let _ = events.send(Event::Started(index));
-    let outcome = AssertUnwindSafe(engine.run(&script, &folder)).catch_unwind().await;
-    let (record, write_error) = outcome.unwrap_or_else(|_| (script.abandoned(&engine.known), None));
+    let (record, write_error) = match engine.repeat {
+        Some(rounds) => repeat::run(&engine, &script, &folder, rounds).await,
+        None => engine.run(&script, &folder).await,
+    };
     if record.status != Status::Passed {
         // The scripts that need this login must not pass on an older one.
         script.saves.iter().for_each(|name| engine.surroundings.states.discard(name));

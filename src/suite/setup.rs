@@ -15,7 +15,7 @@ impl Suite {
                 .map(|path| normalize(&path))
                 .map_err(|error| error.to_string())
         };
-        if absolute(&states.path)?.starts_with(absolute(&self.settings.report_dir)?)
+        if absolute(&states.path)?.starts_with(absolute(&self.settings.report.folder)?)
             && self.scripts.iter().any(|script| script.uses_state)
         {
             let message = format!(

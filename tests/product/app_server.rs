@@ -108,6 +108,7 @@ fn a_dead_server_ends_the_scripts_at_once_with_its_last_lines() {
         .says("the app's server has ended with exit status: 7")
         .says("the database is gone");
     assert_eq!(project.statuses(), "1:error 2:error 3:error");
+    assert_has(&project.read("2/failure.md"), "the database is gone");
     assert_has(&project.read("3/report.md"), "GET /die HTTP/1.1 with [redacted:DB_PASSWORD]");
 }
 
@@ -143,4 +144,22 @@ fn a_server_that_cannot_be_tested_says_why() {
         .says("something already listens");
     assert!(!project.path("started").exists());
     run(&project, "", "true").ran().exits(2).says("`--server` needs `--url`");
+}
+
+#[test]
+fn the_servers_coloured_and_hostile_output_keeps_its_words_in_every_format() {
+    let (project, port) = with_app(&[("a.txt", "exists missing\n")]);
+    let server = format!(
+        r"printf '\033[1;31mFATAL\033[0m ]]> </script><img src=x> ```\0\n'; ./app 127.0.0.1:{port}"
+    );
+    let words = format!("--url http://127.0.0.1:{port} --junit a.xml --html a.html --summary a.md");
+    run(&project, &words, &server).ran().exits(1);
+    let words = "FATAL ]]> </script><img src=x> ```\n";
+    let junit = project.text("a.xml");
+    let document = roxmltree::Document::parse(&junit).unwrap();
+    assert!(
+        document.descendants().any(|node| node.text().is_some_and(|text| text.contains(words)))
+    );
+    assert_has(&project.text("a.md"), &format!("````page\n{words}"));
+    assert_lacks(&project.text("a.html"), "<img src=x");
 }

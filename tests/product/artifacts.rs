@@ -4,26 +4,6 @@ use serde_json::json;
 
 use crate::support::*;
 
-struct Picture {
-    size: (u32, u32),
-    samples: usize,
-    bytes: Vec<u8>,
-}
-
-impl Picture {
-    fn read(project: &Project, name: &str) -> Picture {
-        let file = std::io::BufReader::new(std::fs::File::open(project.report_path(name)).unwrap());
-        let mut reader = png::Decoder::new(file).read_info().unwrap();
-        let mut bytes = vec![0; reader.output_buffer_size().unwrap()];
-        let frame = reader.next_frame(&mut bytes).unwrap();
-        Picture { size: (frame.width, frame.height), samples: frame.color_type.samples(), bytes }
-    }
-
-    fn at(&self, x: usize, y: usize) -> &[u8] {
-        &self.bytes[(y * self.size.0 as usize + x) * self.samples..][..3]
-    }
-}
-
 const TALL_PAGE: &str = "-- page.html --\n<!doctype html><body style='margin: 0; height: 3000px'>\
     <p id=box style='position: absolute; margin: 0; left: 4px; top: 2000px; width: 200px; height: 50px; background: red'></p>";
 

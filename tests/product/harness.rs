@@ -70,6 +70,9 @@ fn each_script_is_a_test_case() {
         .says("tests/browser/home/broken.txt:2: no match in stdout")
         .says(&format!("report: {}/index.html", default_report.display()));
     assert!(default_report.join("home/coverage.json").exists());
+    let evidence = std::fs::read_to_string(default_report.join("home/broken/failure.md")).unwrap();
+    let rerun = evidence.split("```sh\ncargo test ").nth(1).unwrap().lines().next().unwrap();
+    cargo_test(rerun).exits(1).says("0 passed; 1 failed").says("home/broken/failure.md");
 
     browser("--list").exits(0).says("home: test\nhome/broken: test\nlater: test\n");
     assert_lacks(&browser("--list --ignored").exits(0).printed, "home");
@@ -77,7 +80,9 @@ fn each_script_is_a_test_case() {
     browser("nothing-has-this-name").exits(0).says("3 filtered out");
     assert!(!project.path(REPORT).exists());
 
-    browser("home").exits(1).says("1 passed; 1 failed; 0 ignored; 0 measured; 1 filtered out");
+    browser("home hoem").exits(1).says("1 passed; 1 failed; 0 ignored; 0 measured; 1 filtered out");
+    assert_has(&project.read("index.md"), "Filters that matched nothing\n\n- “hoem”");
+    assert_has(&project.read("index.md"), "Filters left out 1 script.");
     browser("--exact home later --test-threads 1 --nocapture")
         .exits(0)
         .says("1 passed; 0 failed; 1 ignored");

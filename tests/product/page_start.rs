@@ -38,9 +38,9 @@ fn an_uncaught_error_is_worth_checking_and_fails_only_on_request() {
     project.run("run").exits(0);
     assert_has(
         &project.read("index.md"),
-        "## Worth checking\n\n- [a](a/report.md) passed, but its page threw: Error: &lt;b\\>lost",
+        "## Worth checking\n\n**1 ×** Passed, but its page threw\n\n- PASS [a](a/report.md): Error: &lt;b\\>lost",
     );
-    assert_has(&project.read("index.html"), "its page threw <code>Error: &#60;b&#62;lost");
+    assert_has(&project.read("index.html"), "<span class=\"quiet\">Error: &#60;b&#62;lost");
     project
         .run("run --fail-on-page-error")
         .exits(1)

@@ -17,7 +17,7 @@ fn stuck_suite() -> Project {
 }
 
 fn start_and_reach_third(project: &Project) -> Child {
-    let child = project.start("run --jobs 1");
+    let child = project.start("run --jobs 1 --junit junit.xml --html page.html");
     project.wait_for_statuses("1:passed 2:passed 3:running 4:pending 5:pending");
     eventually("the third script's picture", || project.report_path("3/begun.png").exists());
     child
@@ -72,8 +72,10 @@ fn a_killed_run_leaves_a_whole_index_that_is_no_pass_and_no_browser() {
         &project.read("index.md"),
         "5 scripts: 2 passed, 0 failed, 1 running, 2 pending\n\n**Incomplete",
     );
-    let html = project.read("index.html");
-    assert!(html.contains("<h1>Incomplete") && html.trim_end().ends_with("</html>"));
+    for html in [project.read("index.html"), project.text("page.html")] {
+        assert!(html.contains("<h1>Incomplete") && html.trim_end().ends_with("</html>"));
+    }
+    assert_eq!(junit_cases(&project.text("junit.xml")), "1: 2: 3:error 4:error 5:error");
 
     // The killed script's picture does not outlive its next run.
     project.write("3.txt", QUICK);
@@ -104,6 +106,7 @@ fn a_signal_interrupts_the_running_scripts_and_finishes_the_report() {
 
         assert_eq!(project.statuses(), "1:passed 2:passed 3:interrupted 4:pending 5:pending");
         assert_eq!(project.json("report.json")["exit_code"], code);
+        assert_has(&project.text("junit.xml"), r#"<error type="interrupted""#);
         assert_has(&project.read("3/commands.log"), ".never\n[interrupted]");
         assert_no_browser_stays(&project);
         assert_eq!(leftovers(&project), 0);

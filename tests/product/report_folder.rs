@@ -148,17 +148,11 @@ fn runs_at_the_same_time_lose_no_update() {
 #[test]
 fn format_version_1_opens_whole() {
     let project = Project::new(&[]);
-    for entry in walkdir::WalkDir::new(fixture("formats/1"))
-        .into_iter()
-        .map(Result::unwrap)
-        .filter(|entry| entry.path().is_file())
-    {
-        let name = entry.path().strip_prefix(fixture("formats/1")).unwrap();
-        project.write(&format!("{REPORT}/{}", name.display()), fs::read(entry.path()).unwrap());
-    }
+    project.copy(&fixture("formats/1"), REPORT);
     project.run("report").exits(0);
     assert_has(&project.read("index.md"), "1 script: 0 passed, 1 failed");
     assert_has(&project.read("index.md"), "- PASS [sign-in](sign-in/report.md)");
     assert_has(&project.read("cart/free-shipping-fails-on-purpose/report.md"), "actual: 4.50");
+    assert_has(&project.read("failures.md"), "actual: 4.50");
     assert_has(&project.read("sign-in/report.html"), "signing in with [redacted:SHOP_PASSWORD]");
 }

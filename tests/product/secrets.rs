@@ -8,6 +8,13 @@ use crate::support::*;
 const PASSWORD: &str = "Xylo7 &<\"qZ9'wv/+é";
 const TOKEN: &str = "ghp_Kj83hWq0PzmT41uv";
 
+/// Every other format, written where `everything` reads it.
+fn exports() -> String {
+    ["junit", "ctrf", "json", "html", "summary"]
+        .map(|flag| format!("--{flag} {REPORT}/as-{flag}"))
+        .join(" ")
+}
+
 /// The console, and the name and text of each file.
 fn everything(project: &Project, ran: &Ran) -> String {
     let files = project.report_files().into_iter().map(|(name, content)| {
@@ -24,7 +31,8 @@ fn a_failing_login_on_a_careless_page_leaks_nothing() {
                   title\nstdout $APP_PASSWORD\nstdout ^Welcome$github_pat\n";
     let project = Project::new(&[("login.txt", script)]);
     let ran = project
-        .command("run --verbose")
+        .command(&format!("run --verbose {}", exports()))
+        .env("GITHUB_ACTIONS", "true")
         .env("APP_PASSWORD", PASSWORD)
         .env("github_pat", TOKEN)
         .ran()
@@ -185,4 +193,28 @@ fn a_secret_that_the_console_takes_for_a_format_is_masked() {
     let all = everything(&project, &ran);
     ["Quince", "Wombat", "Zither"].iter().for_each(|part| assert_lacks(&all, part));
     assert_has(&all, "log: [redacted:APP_PASSWORD]x[redacted:APP_PASSWORD]");
+}
+
+#[test]
+fn the_evidence_of_requests_and_fields_leaks_nothing() {
+    let script = "navigate /page.html\nfill label=Note $github_pat\neval 'await send(note.value)'\nexists missing\n\
+        -- page.html --\n<label>Note <input id=note></label><label>Access token <input id=shown></label>\n\
+        <script>const hidden = (word) => ['un', 'declared', word].join('-'); shown.value = hidden('field');\n\
+        async function send(text) { const headers = {apikey: hidden('header'), Authorization: 'Custom ' + hidden('auth'), 'X-Note': text};\n\
+        const body = JSON.stringify({text, password: hidden('body'), echo: hidden('header')});\n\
+        await (await fetch('/missing?t=' + text, {method: 'POST', headers, body})).text(); console.error(new Error(text)) }</script>";
+    let project = Project::new(&[("a.txt", script)]);
+    let mut run =
+        project.command(&format!("run {} --browser-arg=--x=1&token=undeclared-flag", exports()));
+    let ran = run.args(["--", "undeclared-argument"]).env("github_pat", TOKEN).ran().exits(1);
+    let all = everything(&project, &ran);
+    ["undeclared-", "Kj83"].iter().for_each(|part| assert_lacks(&all, part));
+    for masked in [
+        "apikey: [redacted]",
+        "X-Note: [redacted:github_pat]",
+        "[value=[redacted:field]",
+        "-- ARG1",
+    ] {
+        assert_has(&all, masked);
+    }
 }

@@ -10,7 +10,7 @@ use axum::body::Body;
 use axum::extract::Path;
 use axum::http::{StatusCode, Uri, header};
 use axum::response::{Html, Redirect};
-use axum::routing::get;
+use axum::routing::{any, get};
 use futures_util::{StreamExt, stream};
 use tower_http::services::ServeDir;
 
@@ -49,6 +49,10 @@ fn routes() -> axum::Router {
         let start = stream::iter([Ok::<_, Infallible>("<p>the start</p>")]);
         Html(Body::from_stream(start.chain(stream::pending())))
     };
+    let stalled_error = async || {
+        let start = stream::iter([Ok::<_, Infallible>("the pool is exhausted")]);
+        (StatusCode::SERVICE_UNAVAILABLE, Html(Body::from_stream(start.chain(stream::pending()))))
+    };
     let cached = async || {
         (
             [(header::CACHE_CONTROL, "max-age=3600")],
@@ -59,10 +63,41 @@ fn routes() -> axum::Router {
         response.headers_mut().insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, "*".parse().unwrap());
         response
     };
+    let as_jenkins = async |mut response: axum::response::Response| {
+        let policy =
+            "sandbox allow-same-origin; default-src 'none'; img-src 'self'; style-src 'self'";
+        response.headers_mut().insert(header::CONTENT_SECURITY_POLICY, policy.parse().unwrap());
+        response
+    };
+    let temporary_folders =
+        axum::Router::new().fallback_service(ServeDir::new(std::env::temp_dir()));
     axum::Router::new()
+        .nest("/jenkins", temporary_folders.layer(axum::middleware::map_response(as_jenkins)))
         .route(
             "/status/{code}",
             get(async |Path(code): Path<u16>| StatusCode::from_u16(code).unwrap()),
+        )
+        .route(
+            "/broken",
+            any(async |body: String| {
+                (
+                    StatusCode::INTERNAL_SERVER_ERROR,
+                    format!("{{\"error\": \"relation teas does not exist\"}} {body}"),
+                )
+            }),
+        )
+        .route("/stalled-error", get(stalled_error))
+        .route(
+            "/error-page",
+            get(async || {
+                (
+                    StatusCode::BAD_GATEWAY,
+                    Html(format!(
+                        "<!DOCTYPE html><style>{}</style><h1>No upstream</h1>",
+                        "a{} ".repeat(5000)
+                    )),
+                )
+            }),
         )
         .route("/download", get(async || ([(header::CONTENT_DISPOSITION, "attachment")], "a file")))
         .route("/redirect", get(async |uri: Uri| Redirect::to(query(&uri)["to"])))

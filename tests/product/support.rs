@@ -42,6 +42,19 @@ impl Project {
         fs::write(self.path(name), content).unwrap();
     }
 
+    /// Copies the files below `from` into one of the project's folders.
+    pub fn copy(&self, from: &Path, folder: &str) {
+        let entries = walkdir::WalkDir::new(from).into_iter().map(Result::unwrap);
+        for file in entries.filter(|entry| entry.path().is_file()) {
+            let name = Path::new(folder).join(file.path().strip_prefix(from).unwrap());
+            self.write(name.to_str().unwrap(), fs::read(file.path()).unwrap());
+        }
+    }
+
+    pub fn text(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
+    }
+
     pub fn write_program(&self, name: &str, shell_code: &str) {
         // Written by a child, so that no other test's fork holds the file open while it is run.
         let script = format!("#!/bin/sh\n{shell_code}\n");
@@ -80,7 +93,7 @@ impl Project {
 
     /// A file of the report.
     pub fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.report_path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
+        self.text(&format!("{REPORT}/{name}"))
     }
 
     pub fn json(&self, name: &str) -> Value {
@@ -112,6 +125,37 @@ impl Project {
         };
         files.filter(|file| file.file_type().is_file()).map(read).collect()
     }
+}
+
+/// A PNG file of the report.
+pub struct Picture {
+    pub size: (u32, u32),
+    samples: usize,
+    pub bytes: Vec<u8>,
+}
+
+impl Picture {
+    pub fn read(project: &Project, name: &str) -> Picture {
+        let file = std::io::BufReader::new(std::fs::File::open(project.report_path(name)).unwrap());
+        let mut reader = png::Decoder::new(file).read_info().unwrap();
+        let mut bytes = vec![0; reader.output_buffer_size().unwrap()];
+        let frame = reader.next_frame(&mut bytes).unwrap();
+        Picture { size: (frame.width, frame.height), samples: frame.color_type.samples(), bytes }
+    }
+
+    pub fn at(&self, x: usize, y: usize) -> &[u8] {
+        &self.bytes[(y * self.size.0 as usize + x) * self.samples..][..3]
+    }
+}
+
+/// `name:element` for each test case, as a strict parser reads them.
+pub fn junit_cases(xml: &str) -> String {
+    let document = roxmltree::Document::parse(xml).unwrap();
+    let cases = document.descendants().filter(|node| node.has_tag_name("testcase")).map(|case| {
+        let outcome = case.first_element_child().map_or("", |child| child.tag_name().name());
+        format!("{}:{}", case.attribute("name").unwrap(), outcome.replace("system-out", ""))
+    });
+    cases.collect::<Vec<_>>().join(" ")
 }
 
 /// The command log of one script of fixtures/scripts, which must pass.

@@ -17,10 +17,11 @@ const USAGE: &str = "usage: cargo xtask TASK
   demo            run the demo shop's scripts, and say where the report is
   test [ARG...]   run all tests; the arguments go to `cargo test`
   apps            test apps from npm (needs Node.js and npm)
+  validate        check the reports with axe-core, JSON Schemas and actionlint (needs npm, actionlint)
   leptos          test a Leptos app (needs the wasm32-unknown-unknown target)
   stress [ROUNDS] repeat the script fixtures with every core kept busy
   bench [WORK...] time cdptest beside Playwright (needs Node.js and npm)
-  docs            write docs/commands.md from the command table";
+  docs            write docs/commands.md and docs/record.schema.json from the code";
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -28,6 +29,7 @@ fn main() -> Result<()> {
         Some(("demo", [])) => demo(),
         Some(("test", rest)) => test(rest),
         Some(("apps", [])) => suites::apps(),
+        Some(("validate", rest)) => suites::validate(rest),
         Some(("leptos", [])) => suites::leptos(),
         Some(("stress", [])) => suites::stress(50),
         Some(("stress", [rounds])) => suites::stress(rounds.parse()?),
@@ -60,5 +62,6 @@ fn test(arguments: &[String]) -> Result<()> {
 
 fn docs() -> Result<()> {
     let page = cargo(&["run", "--", "help", "--markdown"]).read()?;
-    Ok(fs::write(root().join("docs/commands.md"), page)?)
+    fs::write(root().join("docs/commands.md"), page)?;
+    cargo(&["test", "--lib", "record::schema"]).env("WRITE_SCHEMA", "1").run()
 }

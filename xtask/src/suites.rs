@@ -47,6 +47,14 @@ pub fn apps() -> Result<()> {
     expect(cdptest("fixtures/apps/scripts", &report)?.arg("--serve").arg(site), &report, &[])
 }
 
+pub fn validate(arguments: &[String]) -> Result<()> {
+    browser::ensure()?;
+    let tools = target()?.join("validators");
+    install_from_npm("tests/validators/tools", &tools)?;
+    let mut test = cargo(&["test", "--locked", "--test", "validators"]);
+    test.args(arguments).env("VALIDATORS", tools).run()
+}
+
 pub fn leptos() -> Result<()> {
     let (folder, report) = (target()?.join("leptos"), target()?.join("cdptest/leptos"));
     let site = folder.join("site");

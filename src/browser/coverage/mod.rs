@@ -8,9 +8,7 @@ use chromiumoxide::cdp::browser_protocol::css::{
     self, StartRuleUsageTrackingParams, TakeCoverageDeltaParams,
 };
 use chromiumoxide::cdp::browser_protocol::dom;
-use chromiumoxide::cdp::js_protocol::debugger::{
-    self, GetScriptSourceParams, SetSkipAllPausesParams,
-};
+use chromiumoxide::cdp::js_protocol::debugger::{self, SetSkipAllPausesParams};
 use chromiumoxide::cdp::js_protocol::profiler::{
     self, StartPreciseCoverageParams, TakePreciseCoverageParams,
 };
@@ -22,11 +20,11 @@ pub use counts::{Block, ScriptCounts};
 use counts::{Function, Lines};
 
 use super::connection::Session;
-use super::wire::Event;
+use super::scripts::{Parsed, Script};
 use super::{BrowserError, Deadline, Page, Result, Visit};
 
 /// A script or sheet, the same however often it is loaded: its URL, and where it starts there.
-type Place = (String, (u64, u64));
+type Place = (String, (u32, u32));
 
 #[derive(Default)]
 pub struct Collected {
@@ -53,18 +51,7 @@ pub struct Sources {
 }
 
 #[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct ScriptParsed {
-    script_id: String,
-    url: String,
-    hash: String,
-    start_line: u64,
-    start_column: u64,
-    script_language: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct SheetAdded {
+pub struct SheetAdded {
     header: SheetHeader,
 }
 
@@ -80,50 +67,29 @@ struct SheetHeader {
 }
 
 impl Sources {
-    pub(super) fn hear(&mut self, session: &Session, event: Event) -> Option<()> {
-        let is_reported = |url: &str| {
-            !url.is_empty() && !url.starts_with("data:") && !url.starts_with("chrome-error:")
-        };
-        match event.method {
-            "Debugger.scriptParsed" => {
-                let script: ScriptParsed = event.read()?;
-                // Ids start again in each new process, so an old meaning must not stay.
-                self.scripts.remove(&script.script_id);
-                if is_reported(&script.url)
-                    && script.script_language.as_deref() != Some("WebAssembly")
-                {
-                    self.lines
-                        .entry(script.hash.clone())
-                        .or_insert_with(|| fetch_lines(session, &script.script_id));
-                    self.scripts.insert(
-                        script.script_id,
-                        ((script.url, (script.start_line, script.start_column)), script.hash),
-                    );
-                }
-            }
-            "CSS.styleSheetAdded" => {
-                let sheet = event.read::<SheetAdded>()?.header;
-                if is_reported(&sheet.source_url) {
-                    let place =
-                        (sheet.source_url, (sheet.start_line as u64, sheet.start_column as u64));
-                    self.sheets.insert(sheet.style_sheet_id, (place, sheet.length as usize));
-                }
-            }
-            _ => {}
+    pub(super) fn add_script(&mut self, script: &Script) {
+        let Parsed { script_id, url, hash, start_line, start_column, .. } = &*script.parsed;
+        // Ids start again in each new process, so an old meaning must not stay.
+        self.scripts.remove(script_id);
+        if is_reported(url) && script.parsed.script_language.as_deref() != Some("WebAssembly") {
+            self.lines.entry(hash.clone()).or_insert_with(|| {
+                script.source().map(|source| Some(Lines::of(&source?).into())).boxed().shared()
+            });
+            let place = (url.clone(), (*start_line, *start_column));
+            self.scripts.insert(script_id.clone(), (place, hash.clone()));
         }
-        Some(())
+    }
+
+    pub(super) fn add_sheet(&mut self, SheetAdded { header: sheet }: SheetAdded) {
+        if is_reported(&sheet.source_url) {
+            let place = (sheet.source_url, (sheet.start_line as u32, sheet.start_column as u32));
+            self.sheets.insert(sheet.style_sheet_id, (place, sheet.length as usize));
+        }
     }
 }
 
-/// Asks for the source at once: it may be gone when the page has moved on.
-fn fetch_lines(session: &Session, script_id: &str) -> PendingLines {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Source {
-        script_source: String,
-    }
-    let source = session.call::<Source, _>(GetScriptSourceParams::new(script_id.to_owned()));
-    source.map(|source| Some(Lines::of(&source.ok()?.script_source).into())).boxed().shared()
+fn is_reported(url: &str) -> bool {
+    !url.is_empty() && !url.starts_with("data:") && !url.starts_with("chrome-error:")
 }
 
 #[derive(Deserialize)]
@@ -170,7 +136,7 @@ pub(super) fn start(session: &Session) {
 impl Visit {
     /// Adds what has run in a tab since the last call. Counts not taken before a navigation may be lost.
     pub async fn gather_coverage(&mut self, page: &Page, deadline: Deadline) -> Result<()> {
-        if !self.has_coverage() || page.document() == 0 || page.is_closed() {
+        if !self.shared.coverage || page.document() == 0 || page.is_closed() {
             return Ok(());
         }
         match page.add_coverage(&mut self.collected, deadline).await {

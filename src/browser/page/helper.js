@@ -9,6 +9,7 @@ const calls = {
   ...actionCalls,
   ...readCalls,
   ...pictureCalls,
+  ...vicinityCalls,
 };
 
 const helper = {

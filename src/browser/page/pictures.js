@@ -67,6 +67,7 @@ const pictureCalls = {
     return {
       page: { x: 0, y: 0, width, height },
       viewport: { x: scrollX, y: scrollY, width: innerWidth, height: innerHeight },
+      density: devicePixelRatio,
     };
   },
 

@@ -39,10 +39,12 @@ function locatorOf(element) {
   return name ? `${computedRole}=${name}` : `role=${computedRole}`;
 }
 
+/** @typedef {{element: Element, depth: number, locator: string, states: string}} TreeNode */
+
 /** @param {Element} root */
-function snapshot(root) {
+function treeNodes(root) {
   const modal = openModal();
-  /** @type {{depth: number, locator: string, states: string}[]} */
+  /** @type {TreeNode[]} */
   const lines = [];
   const visit = (
     /** @type {Element} */ element,
@@ -52,7 +54,7 @@ function snapshot(root) {
     if (!isRendered(element) || element.matches("[aria-hidden=true]")) return;
     const isShown = isExposed(element, modal);
     const locator = isShown && locatorOf(element);
-    if (locator) lines.push({ depth, locator, states: statesOf(element) });
+    if (locator) lines.push({ element, depth, locator, states: statesOf(element) });
     const innerDepth = locator ? depth + 1 : depth;
     let innerSaid = locator ? locator.replace(/^role=.*|^[^=]*=/, "") : said;
     const children = element.matches("textarea, iframe") ? [] : drawnChildren(element);
@@ -60,7 +62,7 @@ function snapshot(root) {
     const text = collapse((firstText?.parentElement ?? firstText)?.textContent ?? "");
     // Text that is part of a name or a text above it is not said twice.
     if (isShown && !innerSaid.includes(text) && !element.matches("label")) {
-      lines.push({ depth: innerDepth, locator: `text=${text}`, states: "" });
+      lines.push({ element, depth: innerDepth, locator: `text=${text}`, states: "" });
       innerSaid = text;
     }
     for (const child of children) if (child instanceof Element) visit(child, innerDepth, innerSaid);
@@ -72,9 +74,15 @@ function snapshot(root) {
     if (equals.length === 1 || locator.startsWith("role=")) continue;
     for (const [index, line] of equals.entries()) line.locator += ` >> nth=${index}`;
   }
-  return (
-    lines
-      .map(({ depth, locator, states }) => `${"  ".repeat(depth)}- ${asWord(locator)}${states}`)
-      .join("\n") || "(empty)"
-  );
+  return lines;
+}
+
+/** @param {TreeNode} node */
+function treeLine({ depth, locator, states }) {
+  return `${"  ".repeat(depth)}- ${asWord(locator)}${states}`;
+}
+
+/** @param {Element} root */
+function snapshot(root) {
+  return treeNodes(root).map(treeLine).join("\n") || "(empty)";
 }

@@ -1,16 +1,21 @@
 // Waits inside the page.
 
-/** @returns {Promise<void>} */
-function nextTask() {
-  return new Promise((resolve) => setTimeout(resolve));
+/**
+ * @param {number} delay in milliseconds
+ * @returns {Promise<void>}
+ */
+function nextTask(delay = 0) {
+  // A page that may run no scripts, such as a sandboxed one, has no timers.
+  if (matchMedia("(scripting: none)").matches) return scheduler.postTask(() => {}, { delay });
+  return new Promise((resolve) => setTimeout(resolve, delay));
 }
 
 /** @returns {Promise<void>} */
 function nextFrame() {
   return new Promise((resolve) => {
+    requestAnimationFrame(() => resolve());
     // A page that is not being drawn gets no frames.
-    const fallback = setTimeout(resolve, 1000);
-    requestAnimationFrame(() => resolve(clearTimeout(fallback)));
+    nextTask(1000).then(resolve);
   });
 }
 
@@ -22,10 +27,10 @@ async function nextChange() {
   await new Promise((resolve) => {
     const wake = () => {
       observer.disconnect();
-      resolve(clearTimeout(timer));
+      resolve(undefined);
     };
     const observer = new MutationObserver(wake);
-    const timer = setTimeout(wake, 40);
+    nextTask(40).then(wake);
     observer.observe(document, {
       subtree: true,
       childList: true,

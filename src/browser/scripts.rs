@@ -1,0 +1,130 @@
+//! The scripts that a tab has loaded, and their source maps.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use chromiumoxide::cdp::js_protocol::debugger::GetScriptSourceParams;
+use serde::Deserialize;
+use serde_json::json;
+use sourcemap::{DecodedMap, SourceMap};
+use tokio::sync::OnceCell;
+
+use super::Page;
+use super::connection::Session;
+use super::wire::Raw;
+
+const LARGEST_MAP: usize = 128 << 20;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Parsed {
+    pub script_id: String,
+    pub url: String,
+    pub hash: String,
+    pub start_line: u32,
+    pub start_column: u32,
+    pub script_language: Option<String>,
+    #[serde(rename = "sourceMapURL")]
+    pub source_map_url: Option<String>,
+}
+
+#[derive(Clone)]
+pub struct Script {
+    pub parsed: Arc<Parsed>,
+    pub session: Session,
+}
+
+/// By URL and first line, since the inline scripts of a page share its URL.
+#[derive(Default)]
+pub struct Scripts(BTreeMap<(String, u32), Script>);
+
+impl Scripts {
+    pub fn add(&mut self, script: &Script) {
+        if !script.parsed.url.is_empty() {
+            self.0.insert((script.parsed.url.clone(), script.parsed.start_line), script.clone());
+        }
+    }
+
+    /// The script that holds this line of a URL, counted from 0.
+    pub fn at(&self, url: &str, line: u32) -> Option<Script> {
+        let mut before = self.0.range((url.to_owned(), 0)..=(url.to_owned(), line));
+        before.next_back().map(|(_, script)| script.clone())
+    }
+}
+
+impl Script {
+    /// Asks at once: it may be gone when the page has moved on.
+    pub fn source(&self) -> impl Future<Output = Option<String>> + Send + use<> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Source {
+            script_source: String,
+        }
+        let ask = GetScriptSourceParams::new(self.parsed.script_id.clone());
+        let source = self.session.call::<Source, _>(ask);
+        async { Some(source.await.ok()?.script_source) }
+    }
+}
+
+/// A run's source maps, by the hash of their script. Each is read once.
+#[derive(Default)]
+pub struct SourceMaps(Mutex<HashMap<String, Arc<OnceCell<Arc<SourceMap>>>>>);
+
+impl SourceMaps {
+    pub async fn of(&self, script: &Parsed, page: &Page) -> Option<Arc<SourceMap>> {
+        let url = script.source_map_url.as_deref().filter(|url| !url.is_empty())?;
+        let cell = {
+            let mut maps = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+            maps.entry(script.hash.clone()).or_default().clone()
+        };
+        let load = async || {
+            let bytes = match url.strip_prefix("data:") {
+                Some(inline) => STANDARD.decode(inline.split_once(";base64,")?.1).ok()?,
+                None => page.load(url::Url::parse(&script.url).ok()?.join(url).ok()?).await?,
+            };
+            tokio::task::spawn_blocking(move || decode(&bytes)).await.ok()?
+        };
+        cell.get_or_try_init(async || load().await.ok_or(())).await.ok().cloned()
+    }
+}
+
+fn decode(bytes: &[u8]) -> Option<Arc<SourceMap>> {
+    match sourcemap::decode_slice(bytes).ok()? {
+        DecodedMap::Regular(map) => Some(map.into()),
+        DecodedMap::Index(index) => index.flatten().ok().map(Arc::new),
+        DecodedMap::Hermes(_) => None,
+    }
+}
+
+impl Page {
+    /// Has the browser fetch a file with the page's cookies, unseen by the page.
+    async fn load(&self, url: url::Url) -> Option<Vec<u8>> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Chunk {
+            data: String,
+            base64_encoded: Option<bool>,
+            eof: bool,
+        }
+        let options = json!({"disableCache": false, "includeCredentials": true});
+        let request = json!({"frameId": self.id, "url": url.as_str(), "options": options});
+        let loaded = self.session.call(Raw::new("Network.loadNetworkResource", request));
+        let loaded: serde_json::Value = loaded.await.ok()?;
+        let stream = json!({"handle": loaded["resource"]["stream"].as_str()?});
+        let mut bytes = Vec::new();
+        while bytes.len() <= LARGEST_MAP {
+            let chunk: Chunk = self.session.call(Raw::new("IO.read", stream.clone())).await.ok()?;
+            match chunk.base64_encoded {
+                Some(true) => STANDARD.decode_vec(chunk.data, &mut bytes).ok()?,
+                _ => bytes.extend(chunk.data.into_bytes()),
+            }
+            if chunk.eof {
+                break;
+            }
+        }
+        self.session.post(Raw::new("IO.close", stream));
+        Some(bytes)
+    }
+}

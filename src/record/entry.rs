@@ -1,0 +1,78 @@
+//! One script's row in the run's record.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Previous, Repeats, SUMMARY_LIMIT, ScriptRecord, Status, causes};
+use crate::redact::Clean;
+
+/// One script's row in the index.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Entry {
+    pub name: String,
+    pub status: Status,
+    /// Relative to the report folder.
+    pub folder: String,
+    /// `PACKAGE/BINARY` for a test binary, otherwise empty.
+    pub suite: String,
+    pub run_id: String,
+    #[cfg_attr(test, schemars(with = "Option<String>"))]
+    pub started_at: Option<Timestamp>,
+    pub duration_ms: u64,
+    pub description: Clean,
+    /// Why it failed or was skipped.
+    pub message: Option<Clean>,
+    /// An uncaught error in the pages of a script that passed.
+    pub page_error: Option<Clean>,
+    /// It passed without having checked anything.
+    #[serde(default)]
+    pub checks_nothing: bool,
+    /// Its failure, in words that are the same for scripts that fail alike.
+    pub symptom: Option<Clean>,
+    /// What else went wrong in its pages, the gravest first.
+    #[serde(default)]
+    pub suspects: Vec<Clean>,
+    pub repeats: Option<Repeats>,
+    /// Its result in the run that this one is compared with.
+    pub previous: Option<Previous>,
+}
+
+impl Entry {
+    pub fn pending(name: &str, folder: &str, suite: &str, run_id: &str) -> Entry {
+        Entry {
+            name: name.to_owned(),
+            status: Status::Pending,
+            folder: folder.to_owned(),
+            suite: suite.to_owned(),
+            run_id: run_id.to_owned(),
+            started_at: None,
+            duration_ms: 0,
+            description: Clean::default(),
+            message: None,
+            page_error: None,
+            checks_nothing: false,
+            symptom: None,
+            suspects: Vec::new(),
+            repeats: None,
+            previous: None,
+        }
+    }
+
+    pub fn update(&mut self, record: &ScriptRecord) {
+        let passed = record.status == Status::Passed;
+        let message =
+            record.failures.first().map(|failure| &failure.message).or(record.reason.as_ref());
+        let page_error = record.page_errors.last().filter(|_| passed);
+        self.status = record.status;
+        self.started_at = Some(record.started_at);
+        self.duration_ms = record.duration_ms;
+        self.description = record.description().cut(SUMMARY_LIMIT);
+        self.message = message.map(|message| message.clone().cut(SUMMARY_LIMIT));
+        self.page_error = page_error.map(|error| error.first_line().cut(SUMMARY_LIMIT));
+        self.checks_nothing = passed && record.checks == Some(0);
+        self.symptom = record.failures.first().map(causes::symptom);
+        self.suspects = causes::suspects(record);
+        self.repeats = record.repeats;
+    }
+}
