@@ -98,7 +98,10 @@ fn suspect(request: &Request) -> Option<(u8, Clean)> {
     let path = request.url.replacing(&PARTICULAR[0], "").replacing(&PARTICULAR[1], "/*");
     let (rank, outcome) = match (request.status, &request.error) {
         (Some(status @ 400..), _) => {
-            (if status >= 500 { 0 } else { 3 }, Clean::of(&[&" answered ", &status]))
+            // An app often asks for what may rightly be missing or forbidden.
+            let is_probe = &*request.method == "GET" && matches!(&*request.kind, "Fetch" | "XHR");
+            let rank = if status >= 500 { 0 } else { 1 + 2 * u8::from(is_probe) };
+            (rank, Clean::of(&[&" answered ", &status]))
         }
         (_, error) => (1, Clean::of(&[&" failed with ", error.as_ref()?])),
     };

@@ -148,9 +148,11 @@ pub fn compared_with(record: &RunRecord) -> String {
     match &record.comparison {
         None => "No comparison: there is no previous run, or it could not be read.".to_owned(),
         Some(previous) if changes(record).is_empty() => {
-            format!("Nothing has changed since the run of {:.0}.", previous.started_at)
+            format!("Nothing has changed since the run of {}.", text::moment(&previous.started_at))
         }
-        Some(previous) => format!("Compared with the run of {:.0}.", previous.started_at),
+        Some(previous) => {
+            format!("Compared with the run of {}.", text::moment(&previous.started_at))
+        }
     }
 }
 
@@ -208,7 +210,7 @@ pub fn start(record: &RunRecord) -> Vec<(&'static str, String)> {
     let run = &record.run;
     let settings = run.settings.iter().map(|each| format!("{} = {}", each.name, each.value));
     let facts = [
-        ("Started", Some(format!("{:.0}", run.started_at))),
+        ("Started", Some(text::moment(&run.started_at))),
         ("Command", Some(run.command.to_string())),
         ("Commit", run.commit.as_ref().map(ToString::to_string)),
         ("Browser", run.browser.as_ref().map(ToString::to_string)),

@@ -14,6 +14,10 @@ pub fn seconds(millis: &u64) -> String {
     format!("{}.{:03}s", millis / 1000, millis % 1000)
 }
 
+pub fn moment(time: &jiff::Timestamp) -> String {
+    time.strftime("%Y-%m-%d %H:%M:%S UTC").to_string()
+}
+
 /// `3 scripts: 2 passed, 1 failed`
 pub fn counts(record: &RunRecord) -> String {
     let counts: Vec<_> =
