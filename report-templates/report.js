@@ -75,6 +75,27 @@ function offerSearch(field) {
   field.hidden = false;
 }
 
+/**
+ * Lays the actual picture over the expected one, up to where the slider stands.
+ * @param {HTMLElement} label
+ */
+function offerSlider(label) {
+  const range = label.querySelector("input");
+  const pictures = [...(label.parentElement?.querySelectorAll("img") ?? [])].slice(0, 2);
+  const [expected, actual] = pictures.map((each) => /** @type {HTMLElement} */ (each.cloneNode()));
+  if (!range || !expected || !actual) return;
+  const overlay = document.createElement("div");
+  overlay.className = "overlay";
+  overlay.append(expected, actual);
+  const follow = () => {
+    actual.style.clipPath = `inset(0 0 0 ${range.value}%)`;
+  };
+  range.addEventListener("input", follow);
+  follow();
+  label.after(overlay);
+  label.hidden = false;
+}
+
 function openLinkedScript() {
   const linked = document.getElementById(location.hash.slice(1));
   if (linked instanceof HTMLDetailsElement) linked.open = true;
@@ -83,10 +104,11 @@ function openLinkedScript() {
 restoreTheme();
 addEventListener("hashchange", openLinkedScript);
 addEventListener("DOMContentLoaded", () => {
-  for (const control of document.querySelectorAll("#theme, .copy, #search")) {
-    if (control instanceof HTMLInputElement) offerSearch(control);
-    else if (control instanceof HTMLElement)
-      (control.id === "theme" ? offerTheme : offerCopy)(control);
+  const comforts = { "#theme": offerTheme, ".copy": offerCopy, ".slider": offerSlider };
+  for (const [selector, offer] of Object.entries(comforts)) {
+    for (const each of document.querySelectorAll(selector)) offer(/** @type {HTMLElement} */ (each));
   }
+  const search = document.getElementById("search");
+  if (search instanceof HTMLInputElement) offerSearch(search);
   openLinkedScript();
 });

@@ -150,9 +150,9 @@ impl Harness {
         };
         let mut arguments =
             Arguments::from_arg_matches(&matches).map_err(|error| error.to_string())?;
-        let suite_name = self.code.suite.clone();
         let settings = self.settings(Layer::from_flags(&matches), &arguments)?;
-        let mut found = discover(&[], &settings)?;
+        let mut found =
+            discover(&[], &settings).inspect_err(|_| settings.report.exports.remove_stale())?;
 
         let filters: Vec<String> = matches
             .get_many("more-filters")
@@ -190,9 +190,8 @@ impl Harness {
             found.scope = Default::default();
         }
         found.filtered_out += passed_over.len();
-        let suite =
-            Suite::load(found, settings, Invocation::Harness { program: launcher(&suite_name) });
-        run_as_trials(suite, &suite_name, arguments, passed_over)
+        let invocation = Invocation::Harness { program: launcher(&settings.suite) };
+        run_as_trials(Suite::load(found, settings, invocation), arguments, passed_over)
     }
 
     fn settings(self, mut flags: Layer, arguments: &Arguments) -> Result<Settings, String> {
@@ -220,7 +219,6 @@ fn command() -> clap::Command {
 /// The suite schedules the scripts on threads of its own; each trial only waits for its outcome.
 fn run_as_trials(
     mut suite: Suite,
-    suite_name: &str,
     mut arguments: Arguments,
     mut trials: Vec<Trial>,
 ) -> Result<Exit, Refusal> {
@@ -238,7 +236,7 @@ fn run_as_trials(
     let verbose = suite.settings().verbose && !is_json;
     let conclusion = std::thread::scope(|scope| {
         let running = scope.spawn(move || {
-            suite.run(suite_name, move |record, folder| {
+            suite.run(move |record, folder| {
                 if verbose {
                     console::print(&format!("{}:\n{}", record.name, console::log(&record)));
                 }

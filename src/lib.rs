@@ -20,14 +20,17 @@
 //! `cdptest help` lists the commands. The manual is in the `docs` folder of the source.
 
 mod app;
+mod baseline;
 mod browser;
 #[doc(hidden)]
 pub mod cli;
 mod command;
 mod console;
+mod coverage;
 mod engine;
 mod harness;
 mod lines;
+mod picture;
 mod process;
 mod record;
 mod redact;

@@ -7,11 +7,12 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::connection::{Listener, Session};
-use super::coverage::Sources;
 use super::journal::Journal;
 use super::navigation::Frames;
 use super::network::Requests;
+use super::screencast::FrameSender;
 use super::scripts::{Script, Scripts};
+use super::standing::Kind;
 use super::startup::Startup;
 use super::wire::{Attached, Event};
 use super::{BrowserError, Locator, Page};
@@ -24,11 +25,11 @@ pub struct Activity {
     pub requests: Requests,
     pub startup: Startup,
     pub scripts: Scripts,
-    pub sources: Sources,
     /// With the number of the document that it was used in.
     pub last_locator: Option<(u64, Locator)>,
     /// What the HTML5 drag under way carries.
     pub drag_data: Option<Value>,
+    pub screencast: Option<FrameSender>,
     /// A tab of our own, whose requests are not the script's.
     pub is_spare: bool,
     pub ended: Option<BrowserError>,
@@ -84,6 +85,9 @@ impl Page {
                 .shared
                 .journal
                 .send_modify(|journal| _ = journal.hear(session, event, &self.shared.journal)),
+            "Page.screencastFrame" => self.hear_frame(session, event.read()?)?,
+            "Debugger.paused" => self.shared.coverage.as_ref()?.hear_pause(session),
+            "CSS.styleSheetAdded" => self.shared.coverage.as_ref()?.add_sheet(event.read()?),
             "Fetch.requestPaused" => self.shared.mocks.answer(session, event.read()?),
             "Target.attachedToTarget" => self.adopt_frame(session, event.read()?),
             _ => self.activity.send_modify(|activity| _ = self.update(activity, session, event)),
@@ -111,19 +115,18 @@ impl Page {
             "Debugger" if event.method.starts_with("Debugger.script") => {
                 let script = Script { parsed: Arc::new(event.read()?), session: session.clone() };
                 activity.scripts.add(&script);
-                if self.shared.coverage && session.id() == self.session.id() {
-                    activity.sources.add_script(&script);
-                }
-            }
-            "CSS" if event.method == "CSS.styleSheetAdded" => {
-                activity.sources.add_sheet(event.read()?)
+                self.shared.coverage.as_ref()?.add_script(&script, &self.shared.library);
             }
             _ => {}
         }
         Some(())
     }
 
-    fn adopt_frame(&self, parent: &Session, Attached { session_id, target_info }: Attached) {
+    pub(super) fn adopt_frame(
+        &self,
+        parent: &Session,
+        Attached { session_id, target_info }: Attached,
+    ) {
         let session = parent.with_id(Some(&session_id));
         let frame_id = target_info.target_id;
         self.activity.send_modify(|activity| {
@@ -131,7 +134,7 @@ impl Page {
         });
         session.listen(FrameListener { page: self.clone(), frame_id, session: session.clone() });
         match target_info.r#type.as_str() {
-            "iframe" => self.shared.standing.set_up(&session, &self.context, false),
+            "iframe" => self.shared.standing.set_up(&session, &self.context, Kind::Frame),
             _ => self.shared.standing.set_up_worker(&session),
         }
     }

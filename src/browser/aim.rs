@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 
 use super::helper::Frame;
 use super::locator::Point;
-use super::{Area, BrowserError, Deadline, Locator, Page, Result};
+use super::wire::Raw;
+use super::{BrowserError, Deadline, Locator, Page, Result};
 
 /// What is about to be done, which decides what the element must be, and what is guarded.
 #[derive(Clone, Copy, Serialize)]
@@ -175,7 +176,8 @@ impl Page {
     /// which only a screenshot forces.
     async fn prepare_retry(&self, aimed: &Aimed, deadline: Deadline) -> Result<bool> {
         if aimed.is_in_frame() {
-            self.screenshot(Area::Viewport, &[], deadline).await?;
+            let any = Raw::new("Page.captureScreenshot", json!({"optimizeForSpeed": true}));
+            self.answer(deadline, self.session.send(any)).await?;
         }
         Ok(false)
     }

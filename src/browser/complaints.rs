@@ -134,7 +134,7 @@ impl Visit {
         let code = |source: &str, index: u32, shown: u32| {
             Some(format!("{} | {}", shown + 1, source.lines().nth(index as usize)?.trim()))
         };
-        let map = self.pool.source_maps.of(&script.parsed, page).await;
+        let map = self.shared.library.map(&script.parsed, Some(page)).await;
         let mapped = map.as_ref().and_then(|map| {
             let token = map.lookup_token(own_line, column.saturating_sub(indent));
             let token = token.filter(|token| token.get_dst_line() == own_line)?;

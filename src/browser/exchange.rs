@@ -11,6 +11,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::connection::Session;
+use super::network::Request;
 use super::wire::Raw;
 use super::{Deadline, Visit};
 
@@ -32,6 +33,7 @@ pub struct Exchange {
     pub kind: String,
     pub headers: HashMap<String, String>,
     pub body: Option<String>,
+    pub body_left_out: bool,
     pub status: Option<u16>,
     pub error: Option<String>,
     /// `None` while it is pending.
@@ -41,6 +43,29 @@ pub struct Exchange {
 }
 
 impl Exchange {
+    pub(super) fn new(request: Request, kind: String, step: usize) -> Exchange {
+        // A form's parts and binary data cannot be sent again from the record's text.
+        let is_text = |body: &String| {
+            body.len() <= TEXT_LIMIT
+                && !body.contains(|c: char| c.is_control() && !"\n\t".contains(c))
+        };
+        let body = request.post_data.filter(is_text);
+        Exchange {
+            step,
+            method: request.method,
+            url: request.url,
+            kind,
+            headers: request.headers,
+            body_left_out: request.has_post_data == Some(true) && body.is_none(),
+            body,
+            status: None,
+            error: None,
+            duration: None,
+            started: Instant::now(),
+            reply: None,
+        }
+    }
+
     /// `METHOD URL`
     pub(super) fn label(&self) -> String {
         format!("{} {}", self.method, self.url)
@@ -60,23 +85,12 @@ impl Exchange {
 
     /// Asks at once: the reply is gone when the page has moved on. `size` is known once it is whole.
     pub(super) fn ask_for_reply(&mut self, session: &Session, id: &str, size: Option<f64>) {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Body {
-            #[serde(alias = "bufferedData")]
-            body: String,
-            base64_encoded: Option<bool>,
-        }
         let method = match size {
             Some(size) if size > LARGEST_REPLY => return,
             Some(_) => "Network.getResponseBody",
             None => "Network.streamResourceContent",
         };
-        let as_text = |Body { body, base64_encoded }| {
-            let bytes = match base64_encoded {
-                Some(false) => body.into_bytes(),
-                _ => STANDARD.decode(body).ok()?,
-            };
+        let as_text = |bytes: Vec<u8>| {
             let mut start = &bytes[..bytes.len().min(TEXT_LIMIT)];
             if start.len() < bytes.len() {
                 // With its markup taken out, the end of a page could reach the record after all.
@@ -86,14 +100,28 @@ impl Exchange {
             (!start.is_empty() && !start.contains(&0))
                 .then(|| String::from_utf8_lossy(start).into_owned())
         };
-        let reply = session.call(Raw::new(method, json!({"requestId": id})));
-        self.reply = Some(reply.map(move |reply| as_text(reply.ok()?)).boxed().shared());
+        self.reply =
+            Some(body_of(session, method, id).map(move |body| as_text(body?)).boxed().shared());
     }
+}
 
-    /// A form with files cannot be sent again from its text.
-    pub(super) fn keeps_body(body: &str) -> bool {
-        body.len() <= TEXT_LIMIT && !body.starts_with("--")
+/// Asks at once for a reply's body, with one of the two methods that give it.
+pub fn body_of(
+    session: &Session,
+    method: &str,
+    id: &str,
+) -> impl Future<Output = Option<Vec<u8>>> + use<> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Body {
+        #[serde(alias = "bufferedData")]
+        body: String,
+        base64_encoded: Option<bool>,
     }
+    session.call(Raw::new(method, json!({"requestId": id}))).map(|reply| match reply.ok()? {
+        Body { body, base64_encoded: Some(false) } => Some(body.into_bytes()),
+        Body { body, .. } => STANDARD.decode(body).ok(),
+    })
 }
 
 /// The requests that have ended, each under the number of its end.

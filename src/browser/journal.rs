@@ -15,9 +15,11 @@ use super::connection::Session;
 use super::download::Download;
 use super::evaluate::{ExceptionDetails, RemoteObject};
 use super::exchange::Exchanges;
+use super::transfer::Recorder;
 use super::wire::Event;
 use super::{BrowserError, Visit};
 use crate::lines::Lines;
+use crate::redact::{KnownSecrets, Secret};
 
 const MOST_NOTES: usize = 200;
 const MOST_PAGE_ERRORS: usize = 20;
@@ -28,6 +30,8 @@ pub struct Journal {
     /// The requests that have ended.
     pub requests: Lines,
     pub exchanges: Exchanges,
+    /// Only for a script that writes a HAR.
+    pub recorder: Option<Recorder>,
     pub page_errors: Lines,
     pub complaints: Complaints,
     /// The last step that acted. What the pages do is put down to it.
@@ -41,6 +45,7 @@ pub struct Journal {
     pub credentials: BTreeSet<(String, String)>,
     /// The name and value of each cookie that was sent or received.
     pub cookies: BTreeSet<(String, String)>,
+    pub run_credentials: Option<KnownSecrets>,
     /// All of the browser's, in the order of their start.
     pub downloads: Vec<Download>,
     pub reads_console: bool,
@@ -124,8 +129,8 @@ impl Journal {
             }
             "Log.entryAdded" => {
                 let LogEntry { source, level, text } = event.read::<Logged>()?.entry;
-                // A failed request is listed as such.
-                if level == "error" && source != "network" {
+                // A failed request is listed as such, and a worker reports its own errors.
+                if level == "error" && !matches!(source.as_str(), "network" | "worker") {
                     self.complaints.add(format!("chrome: {text}"), &[], self.step);
                 }
             }
@@ -133,6 +138,25 @@ impl Journal {
             _ => self.report(&event.read::<Thrown>()?.exception_details),
         }
         Some(())
+    }
+
+    pub(super) fn learn_token(&mut self, name: String, token: &str) {
+        if self.credentials.insert((name.clone(), token.to_owned())) {
+            self.share(Secret::new(name, token));
+        }
+    }
+
+    pub(super) fn learn_cookie(&mut self, name: &str, value: &str) {
+        if self.cookies.insert((name.to_owned(), value.to_owned())) {
+            self.share(Secret::cookie(name, value));
+        }
+    }
+
+    fn share(&self, secret: Secret) {
+        self.run_credentials
+            .iter()
+            .filter(|_| secret.is_long())
+            .for_each(|all| all.learn([secret.clone()]));
     }
 
     pub fn raise(&mut self, alarm: BrowserError) {

@@ -84,7 +84,18 @@ impl Page {
     /// Presses a key in whatever has the focus.
     pub async fn press(&self, chord: Chord, deadline: Deadline) -> Result<()> {
         self.wait_until_started(deadline).await?;
+        let types = chord.types_a_character();
         self.unless_it_closes(self.press_keys([chord], deadline).await)?;
+        if types {
+            let typed =
+                self.ask_unless_leaving(&self.main_frame(), "focusedPassword", deadline).await;
+            typed
+                .ok()
+                .flatten()
+                .flatten()
+                .iter()
+                .for_each(|password: &String| self.note_password(password));
+        }
         self.follow_action(deadline).await
     }
 

@@ -51,6 +51,10 @@ impl FromStr for Chord {
 }
 
 impl Chord {
+    pub(super) fn types_a_character(&self) -> bool {
+        self.key.chars().count() == 1 && self.modifiers.iter().all(|(_, bit)| *bit == SHIFT)
+    }
+
     pub fn typing(character: char) -> Chord {
         let key = match character {
             '\n' | '\r' => "Enter".to_owned(),

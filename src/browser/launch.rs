@@ -141,7 +141,7 @@ impl Browser {
                 "it is {product}, and cdptest needs version {OLDEST_VERSION} or later"
             )));
         }
-        session.send(auto_attach(&["page"])).await?;
+        session.send(auto_attach(&["page", "shared_worker"])).await?;
         Ok(Browser { session, product, process, _profile: profile })
     }
 

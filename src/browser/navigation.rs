@@ -81,6 +81,12 @@ impl Frames {
         if id == self.main_id { Some(&self.main) } else { self.others.get(id) }
     }
 
+    /// The ids of the frames inside that hold a document, and are not about to lose it.
+    pub fn settled_others(&self) -> impl Iterator<Item = &String> {
+        let with_document = self.others.iter().filter(|(_, frame)| frame.document > 0);
+        with_document.map(|(id, _)| id).filter(|id| !self.is_awaiting(id))
+    }
+
     pub fn is_idle(&self, id: &str) -> bool {
         self.get(id).is_none_or(Navigation::is_idle)
     }
@@ -303,6 +309,11 @@ impl Page {
                 };
             }
         });
+    }
+
+    /// Whether it shows a document, and is not on its way to another.
+    pub fn is_at_rest(&self) -> bool {
+        self.document() > 0 && self.activity.borrow().frames.is_idle(&self.id)
     }
 
     pub(super) fn document(&self) -> u64 {

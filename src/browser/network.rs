@@ -1,7 +1,7 @@
 //! Tracks a tab's requests.
 
 use std::collections::HashMap;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde::Deserialize;
 use tokio::sync::watch;
@@ -22,6 +22,8 @@ const MOST_LISTED: usize = 20;
 #[derive(Default)]
 pub struct Requests {
     pending: HashMap<String, Pending>,
+    /// The URLs of the WebSockets that are open, or opening.
+    sockets: HashMap<String, String>,
     started: u64,
     /// Requests up to this number are no longer waited for.
     given_up: u64,
@@ -70,13 +72,14 @@ struct CorsStatus {
     cors_error: String,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Request {
     pub method: String,
     pub url: String,
     pub headers: HashMap<String, String>,
-    post_data: Option<String>,
+    pub post_data: Option<String>,
+    pub has_post_data: Option<bool>,
 }
 
 impl Request {
@@ -103,8 +106,16 @@ impl Requests {
         journal: &watch::Sender<Journal>,
         startup: &mut Startup,
     ) -> Option<()> {
+        if journal.borrow().recorder.is_some() {
+            journal.send_modify(|journal| {
+                _ = journal.recorder.as_mut().map(|it| it.hear(session, event))
+            });
+        }
         if event.method.ends_with("ExtraInfo") {
             return learn_cookies(event, journal);
+        }
+        if event.method.starts_with("Network.webSocket") {
+            return self.hear_socket(event, journal);
         }
         const ENDS: [&str; 3] =
             ["Network.requestWillBeSent", "Network.loadingFinished", "Network.loadingFailed"];
@@ -131,6 +142,34 @@ impl Requests {
         self.start(session, details, journal)
     }
 
+    /// Only a socket that fails is listed.
+    fn hear_socket(&mut self, event: Event, journal: &watch::Sender<Journal>) -> Option<()> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Socket {
+            request_id: String,
+            url: Option<String>,
+            error_message: Option<String>,
+        }
+        match event.method.strip_prefix("Network.webSocket")? {
+            "Created" => {
+                let Socket { request_id, url, .. } = event.read()?;
+                self.sockets.insert(request_id, url?);
+            }
+            "FrameError" | "Closed" => {
+                let Socket { request_id, error_message, .. } = event.read()?;
+                let url = self.sockets.remove(&request_id)?;
+                let request = Request { method: "GET".to_owned(), url, ..Request::default() };
+                let mut failed =
+                    Exchange::new(request, "WebSocket".to_owned(), journal.borrow().step);
+                (failed.error, failed.duration) = (Some(error_message?), Some(Duration::ZERO));
+                journal.send_modify(|journal| journal.exchanges.add(failed));
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
     fn start(
         &mut self,
         session: &Session,
@@ -140,8 +179,8 @@ impl Requests {
         let request = details.request.filter(|request| !request.url.starts_with("data:"))?;
         for (name, value) in request.headers.iter().filter(|(name, _)| is_sensitive(name)) {
             // The last word, which leaves out a scheme such as `Bearer`.
-            let token = (name.to_lowercase(), value.rsplit(' ').next()?.to_owned());
-            journal.send_modify(|journal| _ = journal.credentials.insert(token));
+            let token = value.rsplit(' ').next()?;
+            journal.send_modify(|journal| journal.learn_token(name.to_lowercase(), token));
         }
         let loader_id = details.loader_id.unwrap_or_default();
         let kind = match details.r#type.as_deref() {
@@ -160,19 +199,8 @@ impl Requests {
         };
         self.document_was_answered &= kind != Kind::Document;
         self.started += 1;
-        let exchange = Exchange {
-            step: journal.borrow().step,
-            method: request.method,
-            url: request.url,
-            kind: details.r#type.unwrap_or_default(),
-            headers: request.headers,
-            body: request.post_data.filter(|body| Exchange::keeps_body(body)),
-            status: None,
-            error: None,
-            duration: None,
-            started: Instant::now(),
-            reply: None,
-        };
+        let exchange =
+            Exchange::new(request, details.r#type.unwrap_or_default(), journal.borrow().step);
         let (number, timestamp, session) = (self.started, details.timestamp, session.clone());
         let pending = Pending { number, loader_id, kind, timestamp, session, exchange };
         self.pending.insert(details.request_id, pending);
@@ -190,6 +218,10 @@ impl Requests {
             .values()
             .find(|request| request.kind == kind)
             .map(|request| request.exchange.label())
+    }
+
+    pub fn is_pending(&self, id: &str) -> bool {
+        self.pending.contains_key(id)
     }
 
     /// Oldest first.
@@ -250,10 +282,9 @@ fn learn_cookies(event: Event, journal: &watch::Sender<Journal>) -> Option<()> {
         "set-cookie" => value.lines().filter_map(|line| line.split(';').next()).collect(),
         _ => Vec::new(),
     });
-    let cookies = pairs
-        .filter_map(|pair| pair.trim().split_once('='))
-        .map(|(name, value)| (name.to_owned(), value.to_owned()));
-    journal.send_modify(|journal| journal.cookies.extend(cookies));
+    let cookies = pairs.filter_map(|pair| pair.trim().split_once('='));
+    journal
+        .send_modify(|journal| cookies.for_each(|(name, value)| journal.learn_cookie(name, value)));
     Some(())
 }
 

@@ -12,6 +12,7 @@ use tokio::sync::watch;
 use super::activity::Activity;
 use super::connection::Session;
 use super::navigation::Frames;
+use super::standing::Kind;
 use super::visit::Shared;
 use super::wire::{Raw, TargetInfo};
 use super::world::Helper;
@@ -49,7 +50,11 @@ impl Page {
             helpers: Arc::default(),
         };
         page.session.listen(page.clone());
-        shared.standing.set_up(&page.session, &page.context, true);
+        shared.standing.set_up(
+            &page.session,
+            &page.context,
+            if page.is_popup { Kind::Popup } else { Kind::Tab },
+        );
         page
     }
 

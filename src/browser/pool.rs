@@ -1,14 +1,15 @@
 //! Owns the run's browser: starts it when a page is first needed, and again if it has died.
 
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use tokio::sync::Mutex;
 
 use super::Result;
 use super::connection::Session;
 use super::launch::Browser;
-use super::scripts::SourceMaps;
+use super::scripts::Library;
+use crate::redact::KnownSecrets;
 
 pub struct BrowserOptions {
     pub program: Option<PathBuf>,
@@ -16,6 +17,8 @@ pub struct BrowserOptions {
     pub coverage: bool,
     pub ready: Option<String>,
     pub fail_on_page_error: bool,
+    /// Learns the cookies and tokens of all scripts as they pass, if somebody needs that.
+    pub credentials: Option<KnownSecrets>,
     /// Where profiles are made.
     pub scratch: PathBuf,
 }
@@ -25,14 +28,14 @@ pub struct BrowserPool {
     /// A failed launch is kept, so that the remaining scripts do not each try again.
     current: Mutex<Option<Result<Browser>>>,
     product: OnceLock<String>,
-    pub(super) source_maps: SourceMaps,
+    pub(super) library: Arc<Library>,
 }
 
 impl BrowserPool {
     pub fn new(options: BrowserOptions) -> BrowserPool {
         BrowserPool {
             options,
-            source_maps: SourceMaps::default(),
+            library: Arc::default(),
             current: Mutex::default(),
             product: OnceLock::new(),
         }
@@ -43,7 +46,7 @@ impl BrowserPool {
         self.product.get().map(String::as_str)
     }
 
-    pub(super) fn options(&self) -> &BrowserOptions {
+    pub fn options(&self) -> &BrowserOptions {
         &self.options
     }
 

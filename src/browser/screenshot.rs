@@ -1,22 +1,31 @@
-//! Takes PNG pictures of a page.
+//! Takes PNG pictures of a page, with what is needed to cover its secrets afterwards.
+
+use std::sync::Arc;
+use std::time::Duration;
 
 use base64::Engine;
-use chromiumoxide::cdp::browser_protocol::page::{CaptureScreenshotParams, Viewport};
+use chromiumoxide::cdp::browser_protocol::page::{
+    CaptureScreenshotParams, PrintToPdfParams, Viewport,
+};
+use futures_util::future::join_all;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{BrowserError, Deadline, Locator, Page, Result};
+use super::helper::Frame;
+use super::look::Watcher;
+use super::network::SETTLE_LIMIT;
+use super::wire::Raw;
+use super::{BrowserError, Deadline, Locator, Page, Result, Visit};
+use crate::picture::{Rectangle, Sight};
 
 /// The longest side of a picture, in pixels.
 const LONGEST_SIDE: f64 = 32_000.0;
-/// The longest side of the picture of a failure, which a model must be able to take in.
-const LONGEST_VIEWPORT_SIDE: f64 = 2000.0;
-const DRAWING_TIME: std::time::Duration = std::time::Duration::from_secs(20);
+const DRAWING_TIME: Duration = Duration::from_secs(20);
 
 #[derive(Clone, Copy)]
 pub enum Area<'a> {
-    /// Scaled down, if it is large.
-    Viewport,
+    /// Scaled down, so that no side has more pixels than this.
+    Viewport(f64),
     WholePage,
     Element {
         locator: &'a Locator,
@@ -24,64 +33,65 @@ pub enum Area<'a> {
     },
 }
 
-pub struct Picture {
-    pub png: Vec<u8>,
-    /// Whether `Area::Viewport` would give the same.
-    pub is_viewport: bool,
+/// How much the page is steadied first.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Poise {
+    AsItIs,
+    /// Fonts and pictures are waited for, and the caret is hidden.
+    Loaded,
+    /// Animations are stilled as well.
+    Still,
 }
 
-/// In CSS pixels.
-#[derive(Clone, Copy, PartialEq, serde::Serialize, Deserialize)]
-struct Rectangle {
-    x: f64,
-    y: f64,
-    width: f64,
-    height: f64,
+/// A PNG or PDF that may show secrets.
+pub struct Capture {
+    pub bytes: Vec<u8>,
+    pub sight: Sight,
+    /// For a picture of just the viewport, its longer side in pixels.
+    pub viewport_side: Option<f64>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Copy, Deserialize)]
 struct Measured {
     page: Rectangle,
     viewport: Rectangle,
     density: f64,
 }
 
-impl Rectangle {
-    /// A box of the viewport, as whole pixels of the document and with padding around it.
-    fn in_document(self, viewport: Rectangle, padding: f64) -> Rectangle {
-        let (left, top) = ((self.x + viewport.x).round(), (self.y + viewport.y).round());
-        let (x, y) = ((left - padding).max(0.0), (top - padding).max(0.0));
-        let size = |length: f64| (length.round() + padding).max(1.0);
-        Rectangle { x, y, width: size(left - x + self.width), height: size(top - y + self.height) }
-    }
-
-    fn contains(self, other: Rectangle) -> bool {
-        self.x <= other.x
-            && self.y <= other.y
-            && other.x + other.width <= self.x + self.width
-            && other.y + other.height <= self.y + self.height
+/// A box of the viewport, as whole pixels of the document and with padding around it.
+fn in_document(element: Rectangle, Measured { page, viewport, .. }: Measured, padding: f64) -> Rectangle {
+    let (left, top) = ((element.x + viewport.x).round(), (element.y + viewport.y).round());
+    let (x, y) = ((left - padding).max(page.x), (top - padding).max(page.y));
+    let size = |length: f64| (length.round() + padding).max(1.0);
+    Rectangle {
+        x,
+        y,
+        width: size(left - x + element.width),
+        height: size(top - y + element.height),
     }
 }
 
 impl Page {
-    /// Every match of the `covered` locators is a grey box in the picture.
+    /// Every match of the `blurred` locators is a grey box in the picture.
     pub async fn screenshot(
         &self,
         area: Area<'_>,
-        covered: &[Locator],
+        blurred: &[Locator],
+        poise: Poise,
         deadline: Deadline,
-    ) -> Result<Picture> {
+    ) -> Result<Capture> {
         loop {
             let document = self.document();
-            let picture = self.capture(area, covered, deadline).await;
-            if !covered.is_empty() && !matches!(picture, Err(BrowserError::PageBroken(_))) {
-                self.ask::<()>("uncover", json!([]), deadline).await?;
+            let capture = self.capture(area, blurred, poise, deadline).await;
+            let has_changed = poise != Poise::AsItIs || !blurred.is_empty();
+            if has_changed && !matches!(capture, Err(BrowserError::PageBroken(_))) {
+                self.in_all_frames::<()>("release", json!([]), deadline).await?;
             }
             // A new document was neither measured nor covered.
             let replaced = self.document() != document
-                || picture.as_ref().is_err_and(BrowserError::is_context_lost);
+                || capture.as_ref().is_err_and(BrowserError::is_context_lost);
             match replaced {
-                false => return picture,
+                false => return capture,
                 true if deadline.has_passed() => {
                     return Err(BrowserError::No(format!(
                         "timed out after {deadline}: the page keeps navigating"
@@ -92,8 +102,14 @@ impl Page {
         }
     }
 
+    pub async fn print(&self, deadline: Deadline) -> Result<Capture> {
+        self.steady(Poise::Loaded, deadline).await?;
+        let printed = self.draw(Raw::of(PrintToPdfParams::default()), None, deadline).await;
+        self.in_all_frames::<()>("release", json!([]), deadline).await.and(printed)
+    }
+
     /// The element's box in the tab's viewport, once it is visible and scrolled to.
-    async fn box_of(&self, locator: &Locator, deadline: Deadline) -> Result<Rectangle> {
+    pub(super) async fn box_of(&self, locator: &Locator, deadline: Deadline) -> Result<Rectangle> {
         let (mut found, path) = self.ask_at("box", locator, json!([]), deadline).await?;
         for frame in path.iter().rev().skip(1) {
             found = self
@@ -103,30 +119,71 @@ impl Page {
         Ok(found)
     }
 
+    async fn steady(&self, poise: Poise, deadline: Deadline) -> Result<()> {
+        let patience = Deadline::after(SETTLE_LIMIT.min(deadline.remaining()));
+        let stills = json!([poise == Poise::Still]);
+        let missing: Vec<Vec<String>> = self.in_all_frames("steady", stills, patience).await?;
+        let missing = missing.concat();
+        if !missing.is_empty() {
+            self.note(format!(
+                "[gave up waiting for {}]",
+                missing[..missing.len().min(5)].join(", ")
+            ));
+        }
+        Ok(())
+    }
+
+    /// Only the main frame must answer.
+    async fn in_all_frames<T: serde::de::DeserializeOwned>(
+        &self,
+        method: &str,
+        arguments: serde_json::Value,
+        deadline: Deadline,
+    ) -> Result<Vec<T>> {
+        let frames: Vec<_> = {
+            let activity = self.activity.borrow();
+            let frame = |id: &String| {
+                let session = activity.frame_sessions.get(id).unwrap_or(&self.session).clone();
+                Frame { id: id.clone(), session }
+            };
+            activity.frames.settled_others().map(frame).collect()
+        };
+        let patience = Deadline::after(SETTLE_LIMIT.min(deadline.remaining()));
+        let others = frames.iter().map(|frame| {
+            patience.with_grace().limit(self.ask_once(frame, method, arguments.clone(), patience))
+        });
+        let others = join_all(others.collect::<Vec<_>>());
+        let (main, others) = tokio::join!(self.ask(method, arguments.clone(), deadline), others);
+        Ok([main?].into_iter().chain(others.into_iter().flatten().flatten()).collect())
+    }
+
     async fn capture(
         &self,
         area: Area<'_>,
-        covered: &[Locator],
+        blurred: &[Locator],
+        poise: Poise,
         deadline: Deadline,
-    ) -> Result<Picture> {
-        #[derive(Deserialize)]
-        struct Captured {
-            data: String,
-        }
-        let element = match area {
+    ) -> Result<Capture> {
+        let element = async || match area {
             Area::Element { locator, padding } => {
-                Some((self.box_of(locator, deadline).await?, padding))
+                self.box_of(locator, deadline).await.map(|found| Some((found, padding)))
             }
-            _ => None,
+            _ => Ok(None),
         };
-        if covered.iter().any(Locator::needs_roles) {
+        if poise != Poise::AsItIs {
+            // The element may bring fonts and animations with it, and they may move it.
+            element().await?;
+            self.steady(poise, deadline).await?;
+        }
+        let element = element().await?;
+        if blurred.iter().any(Locator::needs_roles) {
             self.enable_roles(&self.main_frame());
         }
-        let Measured { page, viewport, density } =
-            self.ask("measure", json!([covered]), deadline).await?;
+        let measured @ Measured { page, viewport, density } =
+            self.ask("measure", json!([blurred]), deadline).await?;
         let wanted = match (area, element) {
-            (_, Some((element, padding))) => element.in_document(viewport, f64::from(padding)),
-            (Area::Viewport, _) => viewport,
+            (_, Some((element, padding))) => in_document(element, measured, f64::from(padding)),
+            (Area::Viewport(_), _) => viewport,
             _ => page,
         };
         let (width, height) = (wanted.width.min(LONGEST_SIDE), wanted.height.min(LONGEST_SIDE));
@@ -136,12 +193,16 @@ impl Page {
                 wanted.width, wanted.height
             ));
         }
-        let fit = (LONGEST_VIEWPORT_SIDE / (width.max(height) * density)).min(1.0);
-        let scale = if matches!(area, Area::Viewport) { fit } else { 1.0 };
-        let capture = CaptureScreenshotParams {
-            clip: (wanted != viewport || scale < 1.0).then_some(Viewport {
-                x: wanted.x,
-                y: wanted.y,
+        let side = width.max(height) * density;
+        let scale =
+            if let Area::Viewport(longest) = area { (longest / side).min(1.0) } else { 1.0 };
+        let clip =
+            (wanted != viewport || scale < 1.0).then_some(Rectangle { width, height, ..wanted });
+        let command = CaptureScreenshotParams {
+            // A clip counts from the page's top left corner, wherever the document's origin is.
+clip: clip.map(|Rectangle { x, y, width, height }| Viewport {
+                x: x - page.x,
+                y: y - page.y,
                 width,
                 height,
                 scale,
@@ -150,14 +211,53 @@ impl Page {
             optimize_for_speed: Some(true),
             ..CaptureScreenshotParams::default()
         };
+        let capture = self.draw(Raw::of(command), clip, deadline).await?;
+        Ok(Capture { viewport_side: (wanted == viewport).then_some(side * scale), ..capture })
+    }
+
+    /// Sends a command that answers with a file, between two looks at the page.
+    async fn draw(
+        &self,
+        command: Raw,
+        area: Option<Rectangle>,
+        deadline: Deadline,
+    ) -> Result<Capture> {
+        #[derive(Deserialize)]
+        struct Drawn {
+            data: String,
+        }
         // Drawing is work, not waiting, so a short timeout does not bound it.
         let drawing = Deadline::after(deadline.remaining().max(DRAWING_TIME));
-        let Captured { data } = self.answer(drawing, self.session.call(capture)).await?;
-        let png = base64::engine::general_purpose::STANDARD.decode(data);
-        let png = png.map_err(|error| BrowserError::Protocol {
-            method: "a screenshot".to_owned(),
+        let before =
+            Arc::new(self.answer(drawing, self.look(Watcher::Picture, true, drawing)).await?);
+        let Drawn { data } = self.answer(drawing, self.session.call(command)).await?;
+        let after = self.answer(drawing, self.look(Watcher::Picture, false, drawing)).await?;
+        let after = if after == *before { before.clone() } else { after.into() };
+        let bytes = base64::engine::general_purpose::STANDARD.decode(data);
+        let bytes = bytes.map_err(|error| BrowserError::Protocol {
+            method: "a picture".to_owned(),
             message: error.to_string(),
         })?;
-        Ok(Picture { png, is_viewport: wanted == viewport && scale == fit })
+        Ok(Capture {
+            bytes,
+            sight: Sight { layouts: vec![before, after], area },
+            viewport_side: None,
+        })
+    }
+}
+
+impl Visit {
+    /// A PDF of one PNG, which a spare tab prints.
+    pub async fn print_picture(&mut self, png: &[u8], deadline: Deadline) -> Result<Vec<u8>> {
+        let spare = self.spare_tab().await?;
+        let data = base64::engine::general_purpose::STANDARD.encode(png);
+        let html = format!(
+            "<body style='margin: 0'><img width='100%' src='data:image/png;base64,{data}'>"
+        );
+        let show = Raw::new("Page.setDocumentContent", json!({"frameId": spare.id, "html": html}));
+        spare.answer(deadline, spare.session.send(show)).await?;
+        let printed = spare.print(deadline).await;
+        spare.close(deadline).await;
+        Ok(printed?.bytes)
     }
 }

@@ -6,6 +6,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use chromiumoxide::cdp::js_protocol::debugger::GetScriptSourceParams;
+use futures_util::FutureExt;
+use futures_util::future::{BoxFuture, Shared};
 use serde::Deserialize;
 use serde_json::json;
 use sourcemap::{DecodedMap, SourceMap};
@@ -14,6 +16,7 @@ use tokio::sync::OnceCell;
 use super::Page;
 use super::connection::Session;
 use super::wire::Raw;
+use crate::coverage::Source;
 
 const LARGEST_MAP: usize = 128 << 20;
 
@@ -28,6 +31,17 @@ pub struct Parsed {
     pub script_language: Option<String>,
     #[serde(rename = "sourceMapURL")]
     pub source_map_url: Option<String>,
+}
+
+impl Parsed {
+    /// The URL that the paths in its source map start from, if it has one.
+    pub fn map_base(&self) -> Option<String> {
+        let map = self.source_map_url.as_deref().filter(|url| !url.is_empty())?;
+        if map.starts_with("data:") {
+            return Some(self.url.clone());
+        }
+        Some(url::Url::parse(&self.url).ok()?.join(map).ok()?.into())
+    }
 }
 
 #[derive(Clone)]
@@ -59,30 +73,50 @@ impl Script {
     pub fn source(&self) -> impl Future<Output = Option<String>> + Send + use<> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
-        struct Source {
+        struct Reply {
             script_source: String,
         }
         let ask = GetScriptSourceParams::new(self.parsed.script_id.clone());
-        let source = self.session.call::<Source, _>(ask);
+        let source = self.session.call::<Reply, _>(ask);
         async { Some(source.await.ok()?.script_source) }
     }
 }
 
-/// A run's source maps, by the hash of their script. Each is read once.
-#[derive(Default)]
-pub struct SourceMaps(Mutex<HashMap<String, Arc<OnceCell<Arc<SourceMap>>>>>);
+pub type PendingSource = Shared<BoxFuture<'static, Option<Arc<Source>>>>;
 
-impl SourceMaps {
-    pub async fn of(&self, script: &Parsed, page: &Page) -> Option<Arc<SourceMap>> {
-        let url = script.source_map_url.as_deref().filter(|url| !url.is_empty())?;
+/// The texts and source maps of a run's scripts, by their hashes. Each is read once.
+#[derive(Default)]
+pub struct Library {
+    sources: Mutex<HashMap<String, PendingSource>>,
+    maps: Mutex<HashMap<String, Arc<OnceCell<Arc<SourceMap>>>>>,
+}
+
+impl Library {
+    pub fn source(&self, script: &Script) -> PendingSource {
+        let ask = || script.source().map(|text| Some(Source::new(text?).into())).boxed().shared();
+        // An inline script may be another on each visit, and would only fill the memory.
+        if (script.parsed.start_line, script.parsed.start_column) != (0, 0) {
+            return ask();
+        }
+        let mut sources = self.sources.lock().unwrap_or_else(PoisonError::into_inner);
+        let source = sources.entry(script.parsed.hash.clone()).or_insert_with(ask);
+        if let Some(None) = source.peek() {
+            *source = ask();
+        }
+        source.clone()
+    }
+
+    /// Without a `page` to fetch it, only one that is inline or has been read before.
+    pub async fn map(&self, script: &Parsed, page: Option<&Page>) -> Option<Arc<SourceMap>> {
+        let (base, url) = script.map_base().zip(script.source_map_url.as_deref())?;
         let cell = {
-            let mut maps = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut maps = self.maps.lock().unwrap_or_else(PoisonError::into_inner);
             maps.entry(script.hash.clone()).or_default().clone()
         };
         let load = async || {
             let bytes = match url.strip_prefix("data:") {
                 Some(inline) => STANDARD.decode(inline.split_once(";base64,")?.1).ok()?,
-                None => page.load(url::Url::parse(&script.url).ok()?.join(url).ok()?).await?,
+                None => page?.load(&base).await?,
             };
             tokio::task::spawn_blocking(move || decode(&bytes)).await.ok()?
         };
@@ -100,7 +134,7 @@ fn decode(bytes: &[u8]) -> Option<Arc<SourceMap>> {
 
 impl Page {
     /// Has the browser fetch a file with the page's cookies, unseen by the page.
-    async fn load(&self, url: url::Url) -> Option<Vec<u8>> {
+    async fn load(&self, url: &str) -> Option<Vec<u8>> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Chunk {
@@ -109,7 +143,7 @@ impl Page {
             eof: bool,
         }
         let options = json!({"disableCache": false, "includeCredentials": true});
-        let request = json!({"frameId": self.id, "url": url.as_str(), "options": options});
+        let request = json!({"frameId": self.id, "url": url, "options": options});
         let loaded = self.session.call(Raw::new("Network.loadNetworkResource", request));
         let loaded: serde_json::Value = loaded.await.ok()?;
         let stream = json!({"handle": loaded["resource"]["stream"].as_str()?});

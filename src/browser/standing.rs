@@ -1,6 +1,6 @@
 //! The commands that hold for all of a script's tabs and frames, later ones included.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use chromiumoxide::cdp::browser_protocol::emulation::{
     SetDeviceMetricsOverrideParams, SetFocusEmulationEnabledParams,
@@ -17,8 +17,9 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::connection::Session;
+use super::coverage::Collector;
 use super::wire::Raw;
-use super::{BrowserError, Result, coverage, startup};
+use super::{BrowserError, Result, startup};
 
 const VIEWPORT: (i64, i64) = (1280, 720);
 
@@ -26,12 +27,19 @@ pub struct Standing(Mutex<Inner>);
 
 #[derive(Default)]
 struct Inner {
-    coverage: bool,
+    coverage: Option<Arc<Collector>>,
     members: Vec<Member>,
     workers: Vec<Session>,
     /// With the browser context that each is for, if it is not for all.
     commands: Vec<(Option<String>, Raw)>,
     injected: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Tab,
+    Popup,
+    Frame,
 }
 
 struct Member {
@@ -56,12 +64,13 @@ pub fn auto_attach(kinds: &[&str]) -> Raw {
 }
 
 impl Standing {
-    pub fn new(coverage: bool) -> Standing {
+    pub fn new(coverage: Option<Arc<Collector>>) -> Standing {
         Standing(Mutex::new(Inner { coverage, ..Inner::default() }))
     }
 
     /// Sends a paused tab or frame all that holds for it, and lets it run.
-    pub fn set_up(&self, session: &Session, context: &str, is_tab: bool) {
+    pub fn set_up(&self, session: &Session, context: &str, kind: Kind) {
+        let is_tab = kind != Kind::Frame;
         let mut inner = self.lock();
         session.post(page::EnableParams::default());
         session.post(runtime::EnableParams::default());
@@ -72,10 +81,8 @@ impl Standing {
         if is_tab {
             session.post(SetDeviceMetricsOverrideParams::new(VIEWPORT.0, VIEWPORT.1, 1.0, false));
             session.post(SetFocusEmulationEnabledParams::new(true));
-            if inner.coverage {
-                coverage::start(session);
-            }
         }
+        inner.coverage.iter().for_each(|collector| collector.start(session, kind != Kind::Tab));
         let applies = |only: &Option<String>| only.as_ref().is_none_or(|only| only == context);
         inner
             .commands

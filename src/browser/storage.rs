@@ -135,9 +135,8 @@ impl Visit {
         if items.is_empty() {
             return Ok(stored);
         }
-        let spare = self.create_tab().await?;
+        let spare = self.spare_tab().await?;
         self.shared.mocks.serve_blank_pages(&spare.session);
-        spare.activity.send_modify(|activity| activity.is_spare = true);
         for (origin, items) in items {
             spare.navigate(origin, deadline).await?;
             stored.insert(origin.clone(), spare.ask("storage", json!([items]), deadline).await?);

@@ -16,9 +16,10 @@ use serde::Deserialize;
 use tokio::sync::watch;
 
 use super::connection::{Listener, Session};
-use super::coverage::Collected;
+use super::coverage::Collector;
 use super::journal::Journal;
 use super::mock::Mocks;
+use super::scripts::Library;
 use super::standing::Standing;
 use super::wire::{Attached, Event};
 use super::{BrowserError, BrowserPool, Deadline, Page, Result};
@@ -30,7 +31,8 @@ pub struct Shared {
     pub journal: watch::Sender<Journal>,
     pub standing: Standing,
     pub mocks: Mocks,
-    pub coverage: bool,
+    pub coverage: Option<Arc<Collector>>,
+    pub library: Arc<Library>,
     /// An expression that must hold in each new document before an action.
     pub ready: Option<String>,
     /// In the order of their opening, closed ones included.
@@ -39,13 +41,12 @@ pub struct Shared {
 
 /// Nothing is opened until a page is needed. Dropping it discards the contexts.
 pub struct Visit {
-    pub(super) pool: Arc<BrowserPool>,
+    pool: Arc<BrowserPool>,
     pub(super) shared: Arc<Shared>,
     /// Where Chrome puts downloads.
     pub downloads: PathBuf,
     users: Vec<User>,
     user_name: String,
-    pub(super) collected: Collected,
 }
 
 struct User {
@@ -64,7 +65,17 @@ impl Listener for TabListener {
         if event.method.starts_with("Browser.download") {
             return self.0.journal.send_modify(|journal| journal.hear_download(event));
         }
-        let Some(Attached { session_id, target_info }) = event.read() else { return };
+        let Some(attached) = event.read::<Attached>() else { return };
+        if attached.target_info.r#type == "shared_worker" {
+            // Its id is that of the request for its script, whose end only its own session tells.
+            let tabs = self.0.tabs.borrow().clone();
+            let has_asked = |tab: &&Page| {
+                tab.activity.borrow().requests.is_pending(&attached.target_info.target_id)
+            };
+            let tab = tabs.iter().find(has_asked).or(tabs.iter().rfind(|tab| !tab.is_closed()));
+            return tab.into_iter().for_each(|tab| tab.adopt_frame(browser, attached.clone()));
+        }
+        let Attached { session_id, target_info } = attached;
         let page = Page::adopt(browser.with_id(Some(&session_id)), target_info, &self.0);
         self.0.tabs.send_modify(|tabs| tabs.push(page));
     }
@@ -75,14 +86,17 @@ impl Listener for TabListener {
 impl Visit {
     pub fn new(pool: Arc<BrowserPool>) -> Visit {
         let options = pool.options();
+        let collector = options.coverage.then(Arc::<Collector>::default);
         let shared = Shared {
             journal: watch::Sender::new(Journal {
                 fail_on_page_error: options.fail_on_page_error,
+                run_credentials: options.credentials.clone(),
                 ..Journal::default()
             }),
-            standing: Standing::new(options.coverage),
+            standing: Standing::new(collector.clone()),
             mocks: Mocks::default(),
-            coverage: options.coverage,
+            coverage: collector,
+            library: pool.library.clone(),
             ready: options.ready.clone(),
             tabs: watch::Sender::default(),
         };
@@ -93,7 +107,6 @@ impl Visit {
             downloads: PathBuf::new(),
             users: Vec::new(),
             user_name,
-            collected: Collected::default(),
         }
     }
 
@@ -124,8 +137,15 @@ impl Visit {
         Ok(page)
     }
 
+    /// A tab of our own, whose requests are not the script's.
+    pub(super) async fn spare_tab(&mut self) -> Result<Page> {
+        let spare = self.create_tab().await?;
+        spare.activity.send_modify(|activity| activity.is_spare = true);
+        Ok(spare)
+    }
+
     /// Opens a tab for the current user, without going there.
-    pub(super) async fn create_tab(&mut self) -> Result<Page> {
+    async fn create_tab(&mut self) -> Result<Page> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Created {
@@ -231,7 +251,9 @@ impl Visit {
         if self.user().is_some_and(|user| user.trail[0].id == page.id) {
             return Err(BrowserError::Misuse("the main tab cannot be closed".to_owned()));
         }
-        let _ = self.gather_coverage(&page, deadline).await;
+        if let Some(collector) = &self.shared.coverage {
+            collector.take_all(deadline).await;
+        }
         page.close(deadline).await;
         self.open_page().cloned().into_iter().for_each(|previous| self.switch_to(previous));
         Ok(())

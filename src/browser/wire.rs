@@ -55,14 +55,14 @@ pub fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
 }
 
 /// A new tab or frame, which is paused until it has been set up.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Attached {
     pub session_id: String,
     pub target_info: TargetInfo,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct TargetInfo {
     pub target_id: String,

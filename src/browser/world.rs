@@ -25,6 +25,7 @@ const SOURCE: &str = concat!(
     include_str!("page/snapshot.js"),
     include_str!("page/reads.js"),
     include_str!("page/pictures.js"),
+    include_str!("page/steady.js"),
     include_str!("page/vicinity.js"),
     include_str!("page/helper.js"),
     "return helper; })()"

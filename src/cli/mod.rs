@@ -1,5 +1,6 @@
 //! The `cdptest` command.
 
+mod accept;
 mod progress;
 
 use std::path::PathBuf;
@@ -25,6 +26,7 @@ pub fn main() -> ExitCode {
     let outcome = match matches.subcommand() {
         Some(("run", matches)) => run(matches),
         Some(("check", matches)) => check(matches),
+        Some(("accept", matches)) => accept(matches),
         Some(("report", matches)) => report(matches),
         other => help(other.map(|(_, matches)| matches)),
     };
@@ -63,7 +65,14 @@ fn command() -> Command {
                         .value_name("DIR")
                         .default_value(DEFAULT_REPORT_DIR)
                         .value_parser(value_parser!(PathBuf)),
-                ).args(settings::drawing_flags()),
+                ).args(settings::some_flags(&settings::OF_DRAWING)),
+        )
+        .subcommand(
+            Command::new("accept")
+                .about("Take the last run's new and changed pictures as baselines")
+                .arg(Arg::new("names").value_name("NAME").num_args(0..).help("Only those of these scripts"))
+                .arg(Arg::new("prune").long("prune").action(ArgAction::SetTrue).help("Also remove the baselines that the run lists as unused"))
+                .args(settings::some_flags(&["report-dir"])),
         )
         .subcommand(
             Command::new("help")
@@ -78,11 +87,20 @@ fn command() -> Command {
         )
 }
 
-fn load(matches: &ArgMatches) -> Result<Suite, Refusal> {
-    let settings = Settings::resolve(
+fn resolve(matches: &ArgMatches) -> Result<Settings, String> {
+    Settings::resolve(
         Layer::from_flags(matches),
         Code { target: "target".into(), ..Code::default() },
-    )?;
+    )
+}
+
+fn accept(matches: &ArgMatches) -> Result<Exit, Refusal> {
+    let names: Vec<String> = matches.get_many("names").into_iter().flatten().cloned().collect();
+    accept::accept(&resolve(matches)?.report.folder, &names, matches.get_flag("prune"))?;
+    Ok(Exit::Success)
+}
+
+fn load(matches: &ArgMatches, settings: Settings) -> Result<Suite, Refusal> {
     let paths: Vec<PathBuf> = matches.get_many("paths").into_iter().flatten().cloned().collect();
     let arguments: Vec<String> =
         matches.get_many("arguments").into_iter().flatten().cloned().collect();
@@ -90,16 +108,18 @@ fn load(matches: &ArgMatches) -> Result<Suite, Refusal> {
 }
 
 fn run(matches: &ArgMatches) -> Result<Exit, Refusal> {
-    let mut suite = load(matches)?;
+    let settings = resolve(matches)?;
+    let exports = settings.report.exports.clone();
+    let mut suite = load(matches, settings).inspect_err(|_| exports.remove_stale())?;
     suite.add_setup_scripts()?;
     let mut progress = progress::Progress::new(suite.names().len(), suite.settings().verbose);
-    let conclusion = suite.run("", |record, folder| progress.ended(&record, folder));
+    let conclusion = suite.run(|record, folder| progress.ended(&record, folder));
     drop(progress);
     Ok(console::conclude(&conclusion?))
 }
 
 fn check(matches: &ArgMatches) -> Result<Exit, Refusal> {
-    let suite = load(matches)?;
+    let suite = load(matches, resolve(matches)?)?;
     let mut invalid = 0;
     for record in suite.rejections() {
         console::print(&format!("{}\n", text::failures(&record)));

@@ -1,6 +1,6 @@
 //! Commands that act as a person would.
 
-use super::screenshot::picturing_failure;
+use super::capture::picturing_failure;
 use super::signature::{LOCATOR, Param, parses};
 use super::{Args, Command, Fault, Result, Run, State};
 use crate::browser::{Chord, Locator, Target, Typing};

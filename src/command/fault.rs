@@ -1,6 +1,7 @@
 //! Why a command did not succeed.
 
 use crate::browser::BrowserError;
+use crate::picture::PictureError;
 use crate::record::Status;
 use crate::report::ReportError;
 
@@ -59,6 +60,14 @@ impl Fault {
         Fault::new(FaultKind::Usage, message)
     }
 
+    /// The same, as a failure that `!` and `?` do not accept.
+    pub fn without_answer(self) -> Fault {
+        Fault {
+            kind: if self.kind == FaultKind::No { FaultKind::Failed } else { self.kind },
+            ..self
+        }
+    }
+
     pub fn comparing(self, expected: impl Into<String>, actual: &[u8]) -> Fault {
         Fault {
             expected: Some(expected.into()),
@@ -86,5 +95,11 @@ impl From<BrowserError> for Fault {
 impl From<&ReportError> for Fault {
     fn from(error: &ReportError) -> Fault {
         Fault::new(FaultKind::CouldNotTest, error.to_string())
+    }
+}
+
+impl From<PictureError> for Fault {
+    fn from(error: PictureError) -> Fault {
+        Fault::failed(error.to_string())
     }
 }

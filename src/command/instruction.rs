@@ -30,7 +30,9 @@ impl Instruction {
             .arguments
             .first()
             .and_then(|word| Some(format!("{} {}", line.name, word.literal()?)));
-        if let Some(name) = two_words.filter(|name| all().any(|command| command.name == name)) {
+        if let Some(name) =
+            two_words.filter(|name| all().flat_map(Command::names).any(|known| known == name))
+        {
             line.name_span.end = line.arguments.remove(0).span.end;
             line.name = name;
         }
@@ -65,6 +67,12 @@ impl Instruction {
     /// Whether it tests the stdout buffer, and so belongs to the read before it.
     pub fn checks_stdout(&self) -> bool {
         self.command.name == "stdout" || self.literal("A").as_deref() == Some("stdout")
+    }
+
+    /// Whether it compares with a baseline, or leads to lines that may.
+    pub fn may_compare(&self) -> bool {
+        self.command.name == "screenshot-compare"
+            || matches!(self.command.run, Run::Source | Run::Named)
     }
 
     /// Whether it demands that nothing matches, which more output can never mend.

@@ -86,6 +86,9 @@ fn search(state: &mut State, args: &Args, source: &str) -> Result {
         return Err(unexpected(format!("unexpected success: {source} matches"))
             .comparing(format!("no match for `{written}`"), &text));
     }
+    if source == "stdout" && args.expectation == Expectation::Success {
+        state.baselines.checked(written, |line| regex.is_match(line.as_bytes()));
+    }
     Ok(())
 }
 
@@ -106,6 +109,10 @@ fn compare(state: &mut State, args: &Args, expand: bool) -> Result {
             Expectation::Failure => {
                 Err(unexpected(format!("unexpected success: {a} and {b} are identical"))
                     .comparing(format!("anything but {b}"), &actual))
+            }
+            Expectation::Success if a == "stdout" => {
+                state.baselines.checked(&String::from_utf8_lossy(&expected), |_| true);
+                Ok(())
             }
             _ => Ok(()),
         };

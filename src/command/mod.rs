@@ -3,6 +3,7 @@
 mod act;
 mod added;
 mod arrange;
+pub mod capture;
 mod check;
 mod condition;
 mod fault;
@@ -17,10 +18,8 @@ mod matching;
 mod navigate;
 mod network;
 mod pattern;
-mod pictures;
 mod printing;
 mod read;
-mod screenshot;
 mod signature;
 mod state;
 mod tabs;
@@ -35,7 +34,6 @@ pub use flow::DEFAULT_GROUP;
 pub use help::{describe, overview, reference_page};
 pub use instruction::Instruction;
 pub use jobs::finish_jobs;
-pub use pictures::Pictures;
 pub use signature::Args;
 use signature::{Flag, Param};
 pub use state::{Ending, State, Surroundings};
@@ -131,7 +129,7 @@ impl Command {
     }
 }
 
-const FAMILIES: [(&str, &[Command]); 14] = [
+const FAMILIES: [(&str, &[Command]); 17] = [
     ("Navigate", navigate::COMMANDS),
     ("Act", act::COMMANDS),
     ("Read and wait", read::COMMANDS),
@@ -141,7 +139,10 @@ const FAMILIES: [(&str, &[Command]); 14] = [
     ("Device, clock and dialogs", arrange::COMMANDS),
     ("Cookies and logins", login::COMMANDS),
     ("JavaScript", javascript::COMMANDS),
-    ("Screenshots", screenshot::COMMANDS),
+    ("Screenshots", capture::SCREENSHOTS),
+    ("Visual comparison", capture::COMPARISONS),
+    ("Recordings", capture::RECORDINGS),
+    ("PDF and HAR", capture::DOCUMENTS),
     ("Variables and output", printing::COMMANDS),
     ("Flow", flow::COMMANDS),
     ("Programs", jobs::COMMANDS),

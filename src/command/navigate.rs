@@ -41,8 +41,6 @@ async fn navigate(state: &mut State, args: &Args) -> Result {
         .clone()
         .filter(|base| url.starts_with(base.trim_end_matches('/')));
     let (page, deadline) = state.page().await?;
-    state.visit.gather_coverage(&page, deadline).await?;
-    let (page, deadline) = state.page().await?;
     page.navigate(&url, deadline).await.map_err(|error| match (&error, app) {
         (BrowserError::Network { cause, .. }, Some(base)) if is_nobody_there(cause) => Fault::new(
             FaultKind::AppDown,
@@ -54,7 +52,6 @@ async fn navigate(state: &mut State, args: &Args) -> Result {
 
 async fn travel(state: &mut State, offset: isize) -> Result {
     let (page, deadline) = state.page().await?;
-    state.visit.gather_coverage(&page, deadline).await?;
     Ok(if offset == 0 { page.reload(deadline).await } else { page.go(offset, deadline).await }?)
 }
 

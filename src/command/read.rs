@@ -1,6 +1,6 @@
 //! Commands that look at the page and change nothing.
 
-use super::screenshot::picturing_failure;
+use super::capture::picturing_failure;
 use super::signature::{LOCATOR, Param, TIMEOUT};
 use super::{Args, Command, Result, Run, State};
 use crate::browser::{Deadline, Reading};

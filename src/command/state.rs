@@ -5,10 +5,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::arrange::Arrangement;
+use super::capture::{Baselines, Keeper, Recording};
 use super::jobs::Jobs;
-use super::{Added, Pictures, Result, Variables};
+use super::{Added, Result, Variables};
+use crate::baseline::Stamp;
 use crate::browser::{BrowserPool, Deadline, Page, Visit};
-use crate::redact::Secret;
+use crate::record::{Visual, platform};
+use crate::redact::{Redactor, Secret};
 use crate::state_folder::StateFolder;
 
 /// What all scripts of a run share.
@@ -22,12 +25,24 @@ pub struct Surroundings {
     pub timeout: Duration,
     pub short: bool,
     pub verbose: bool,
+    /// Whether comparisons take their captures as baselines.
+    pub update: bool,
+    /// What baselines name as the suite that made them.
+    pub suite: String,
+}
+
+impl Surroundings {
+    pub(super) fn stamp(&self) -> Stamp {
+        let browser = self.browser.product().unwrap_or_default().to_owned();
+        Stamp { platform: platform(), browser, suite: self.suite.clone() }
+    }
 }
 
 pub struct State {
     pub surroundings: Arc<Surroundings>,
     pub variables: Variables,
-    pub pictures: Pictures,
+    pub keeper: Keeper,
+    pub baselines: Baselines,
     pub visit: Visit,
     /// The number of the current step, from 0.
     pub step: usize,
@@ -45,6 +60,7 @@ pub struct State {
     pub(super) stdout: Vec<u8>,
     pub(super) stderr: Vec<u8>,
     pub(super) jobs: Jobs,
+    pub(super) recording: Option<Recording>,
 }
 
 #[derive(Default)]
@@ -53,6 +69,8 @@ pub struct StepLog {
     pub printed: Option<(String, String)>,
     pub notes: Vec<String>,
     pub pictures: Vec<String>,
+    pub files: Vec<String>,
+    pub visual: Option<Visual<String>>,
     /// Values to mask in this step's output only, however short.
     pub hidden: Vec<Secret>,
 }
@@ -63,13 +81,15 @@ pub struct Ending {
 }
 
 impl State {
-    pub fn new(surroundings: Arc<Surroundings>, variables: Variables, pictures: Pictures) -> State {
+    pub fn new(surroundings: Arc<Surroundings>, variables: Variables, keeper: Keeper) -> State {
         State {
             timeout: surroundings.timeout,
             visit: Visit::new(surroundings.browser.clone()),
             surroundings,
             variables,
-            pictures,
+            keeper,
+            baselines: Baselines::default(),
+            recording: None,
             step: 0,
             work: PathBuf::new(),
             arrangement: Arrangement::default(),
@@ -102,6 +122,26 @@ impl State {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         self.log.printed = Some((text(&stdout), text(&stderr)));
         (self.stdout, self.stderr) = (stdout, stderr);
+        self.baselines.in_buffer = None;
+    }
+
+    /// The cookies and tokens of the script's pages, so far.
+    pub async fn credentials(&self) -> Vec<Secret> {
+        const TIME_LIMIT: Duration = Duration::from_secs(5);
+        let cookies = self.visit.all_cookies(Deadline::after(TIME_LIMIT)).await;
+        let cookies = cookies.iter().filter(|(_, value)| !value.is_empty());
+        let tokens =
+            self.visit.credentials().into_iter().map(|(name, token)| Secret::new(name, token));
+        cookies
+            .map(|(name, value)| Secret::cookie(name, value))
+            .chain(tokens.filter(Secret::is_long))
+            .collect()
+    }
+
+    /// Knows all the secrets that are known now.
+    pub(super) async fn redactor(&self) -> Redactor {
+        let credentials = self.credentials().await;
+        self.keeper.known.redactor().with(credentials.iter().chain(self.variables.used()))
     }
 
     /// The page, opened if need be, and the deadline of a wait that starts now.

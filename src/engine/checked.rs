@@ -1,11 +1,11 @@
 //! A script that has been read and checked, and what it needs of the scheduler.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::command::{Added, DEFAULT_GROUP, Plan, Plans, Variables};
-use crate::record::{Draft, DraftFailure, ScriptRecord, Status, visible};
+use crate::record::{Draft, DraftFailure, ScriptRecord, Status};
 use crate::redact::{KnownSecrets, declared_in};
 use crate::script::Script;
 
@@ -18,6 +18,8 @@ pub struct Checked {
     pub uses_state: bool,
     /// Its `serial` groups.
     pub groups: BTreeSet<String>,
+    /// The folder of its baselines.
+    pub(super) baselines: PathBuf,
     pub(super) plan: Arc<Plan>,
     pub(super) plans: Plans,
     /// With the sourced files, and the secrets that the sources spell.
@@ -26,16 +28,16 @@ pub struct Checked {
 
 impl Checked {
     /// Reads and checks a script, and tells `known` of the secrets that it declares.
+    /// `draft` names the script.
     pub fn new(
-        name: String,
+        mut draft: Draft,
         file: &Path,
-        rerun: Vec<String>,
+        baselines: PathBuf,
         added: Arc<Added>,
         variables: &Variables,
         known: &KnownSecrets,
     ) -> Checked {
         let (plans, plan) = Plans::check(file, added);
-        let mut draft = Draft { rerun, ..Draft::new(&name, &visible(&file.to_string_lossy())) };
         plans.all.iter().for_each(|plan| read_ahead(plan, &mut draft, variables, known));
         let literals = |command, default| {
             if plans.are_valid() {
@@ -49,7 +51,8 @@ impl Checked {
         let loads = literals("state load", "").difference(&saves).cloned().collect();
         let uses_state = plans.use_command("state ");
         Checked {
-            name,
+            name: draft.name.clone(),
+            baselines,
             uses_state,
             saves,
             loads,

@@ -4,14 +4,20 @@ use std::time::Duration;
 
 use super::steps::Runner;
 use super::{Engine, traffic};
-use crate::browser::{Area, BrowserError, Complaint, Deadline, Page, Reading, Visit};
-use crate::command::Pictures;
+use crate::browser::{Area, Complaint, Deadline, Page, Reading};
+use crate::command::capture::{
+    Aim, HAR_FILE, Late, finish_recording, off_thread, shoot, write_har,
+};
+use crate::command::{Result, State};
+use crate::coverage::Served;
 use crate::record::{Draft, PageAtFailure, PageError, Status};
 use crate::redact::{Redactor, Secret, is_sensitive};
 use crate::report::{ReportError, ScriptFolder};
 
 /// For each piece of evidence. A page that hangs gives up the rest.
 pub const TIME_LIMIT: Duration = Duration::from_secs(5);
+/// The longest side of the picture of a failure, which a model must be able to take in.
+const LONGEST_SIDE: f64 = 2000.0;
 
 /// Completes the draft, and returns it with the redactor that knows all this script has learnt.
 pub async fn gather(
@@ -22,62 +28,88 @@ pub async fn gather(
     let Runner { mut state, mut draft, known, .. } = runner;
     let mut is_responsive = draft.status != Status::Interrupted;
     let mut credentials = Vec::new();
-    if let (Some(failure), Some(page)) = (draft.failures.first_mut(), state.visit.open_page()) {
+    if let (Some(failure), Some(page)) =
+        (draft.failures.first_mut(), state.visit.open_page().cloned())
+    {
         let (url, pending_requests) = (page.last_url(), page.pending_requests());
         let seen =
             failure.page.insert(PageAtFailure { url, pending_requests, ..Default::default() });
-        is_responsive = picture_failure(page, seen, &mut state.pictures).await.is_ok();
+        is_responsive = picture_failure(&page, seen, &mut state).await.is_ok();
         let complaints = if is_responsive {
-            credentials = look_around(page, seen).await;
-            state.visit.traced_complaints(page, Deadline::after(TIME_LIMIT)).await
+            credentials = look_around(&page, seen).await;
+            state.visit.traced_complaints(&page, Deadline::after(TIME_LIMIT)).await
         } else {
             state.visit.complaints()
         };
         let error = |Complaint { text, code, count, step }| PageError { text, code, count, step };
         seen.errors = complaints.into_iter().map(error).collect();
     }
-    if is_responsive
-        && let Err(error) = state.visit.gather_all_coverage(Deadline::after(TIME_LIMIT)).await
-    {
-        draft
-            .steps
-            .last_mut()
-            .into_iter()
-            .for_each(|step| step.notes.push(format!("[coverage is incomplete: {error}]")));
+    finish_recording(&mut state).await;
+    let (collected, is_whole) =
+        state.visit.coverage(is_responsive.then(|| Deadline::after(TIME_LIMIT))).await;
+    state
+        .log
+        .notes
+        .extend((!is_whole).then(|| "[coverage is incomplete: a page does not answer]".to_owned()));
+    if engine.har {
+        // A file that cannot be written is the keeper's error.
+        let _ = write_har(&mut state, HAR_FILE).await;
+    }
+    if let Some(last) = draft.steps.last_mut() {
+        last.notes.append(&mut state.log.notes);
+        last.pictures.append(&mut state.log.pictures);
+        last.files.append(&mut state.log.files);
     }
     traffic::add(&mut draft, &state.visit, is_responsive).await;
+    if draft.status == Status::Passed {
+        draft.unused_baselines = state.baselines.unused();
+    }
 
-    credentials.extend(credentials_of(&state.visit).await);
-    // They mean nothing to other scripts, unless the server's output shows them there.
-    if engine.app.last_output().is_some() {
-        known.learn(credentials.iter().filter(|secret| secret.is_long()).cloned());
+    credentials.extend(state.credentials().await);
+    let mut redactor = known.redactor().with(&credentials);
+    mask_files(&mut draft, &mut state, &redactor).await;
+    // Other scripts' credentials mean nothing here, except in the server's output.
+    if let Some(others) = &state.surroundings.browser.options().credentials {
+        redactor = redactor.and(&others.redactor());
     }
-    let redactor = known.redactor().with(&credentials);
-    for (old, new) in state.pictures.mask_names(&redactor) {
-        for step in draft.steps.iter_mut().filter(|step| step.pictures.contains(&old)) {
-            step.stdout = step.stdout.replace(&old, &new);
-            step.pictures = vec![new.clone()];
-        }
+    let served = match &state.surroundings.base_url {
+        Some(_) => engine.served.clone().map(|folder| Served { folder, lasts: true }),
+        None => Some(Served { folder: state.work.clone(), lasts: false }),
+    };
+    let write_error = state.keeper.write_error.take();
+    // The browser can discard the pages meanwhile.
+    drop(state);
+    let mut saved = None;
+    if let Some(tally) = engine.coverage.clone() {
+        let (folder, redactor) = (folder.clone(), redactor.clone());
+        saved = Some(
+            off_thread(move || {
+                folder.save_coverage(&tally.add(&collected, served.as_ref(), &redactor))
+            })
+            .await,
+        );
     }
-    let saved = engine
-        .coverage
-        .then(|| folder.save_coverage(&super::coverage::mask(state.visit.coverage(), &redactor)));
     draft.has_coverage = matches!(saved, Some(Ok(())));
-    (draft, redactor, state.pictures.write_error.or(saved.and_then(Result::err)))
+    (draft, redactor, write_error.or(saved.and_then(std::result::Result::err)))
 }
 
 async fn picture_failure(
     page: &Page,
     seen: &mut PageAtFailure<String>,
-    pictures: &mut Pictures,
-) -> Result<(), BrowserError> {
+    state: &mut State,
+) -> Result {
     let at_once = Deadline::after(Duration::ZERO);
     seen.title = page.read(Reading::Title, None, "", None, at_once).await?.trim_end().to_owned();
-    let png = match pictures.viewport.take() {
-        Some(png) => png,
-        None => page.screenshot(Area::Viewport, &[], at_once).await?.png,
-    };
-    seen.screenshot = pictures.save(ScriptFolder::FAILURE_PICTURE, &png).ok();
+    let fits = |side: f64| side <= LONGEST_SIDE;
+    let shot =
+        match state.keeper.viewport.take().filter(|shot| shot.viewport_side.is_some_and(fits)) {
+            Some(shot) => Ok(shot),
+            None => shoot(state, page, Aim::at(Area::Viewport(LONGEST_SIDE)), at_once).await?,
+        };
+    match shot {
+        Ok(shot) => seen.screenshot = shot.keep(state, ScriptFolder::FAILURE_PICTURE).ok(),
+        Err(why) => seen.withheld = Some(why.to_string()),
+    }
     Ok(())
 }
 
@@ -93,13 +125,20 @@ async fn look_around(page: &Page, seen: &mut PageAtFailure<String>) -> Vec<Secre
     vicinity.fields.into_iter().filter_map(secret).collect()
 }
 
-async fn credentials_of(visit: &Visit) -> Vec<Secret> {
-    let cookies = visit.all_cookies(Deadline::after(TIME_LIMIT)).await;
-    let tokens = visit.credentials().into_iter().map(|(name, token)| Secret::new(name, token));
-    cookies
-        .iter()
-        .filter(|(_, value)| !value.is_empty())
-        .map(|(name, value)| Secret::cookie(name, value))
-        .chain(tokens.filter(Secret::is_long))
-        .collect()
+/// Masks the secrets that became known after a file was written, in its content and its name.
+async fn mask_files(draft: &mut Draft, state: &mut State, redactor: &Redactor) {
+    for (step, files, late) in state.keeper.mask_late(redactor).await {
+        let note = match late {
+            Late::Unchanged => continue,
+            Late::Covered => "[a secret that became known later is covered too]".to_owned(),
+            Late::Withheld(why) => {
+                files.iter().for_each(|file| draft.rename_file(file, None));
+                format!("[{} is withheld: {why}]", files.last().map_or("", String::as_str))
+            }
+        };
+        draft.steps.get_mut(step).into_iter().for_each(|step| step.notes.push(note.clone()));
+    }
+    for (old, new) in state.keeper.mask_names(redactor) {
+        draft.rename_file(&old, Some(&new));
+    }
 }

@@ -1,8 +1,8 @@
 //! Runs one script, from its work folder to its record.
 
 mod checked;
-mod coverage;
 mod evidence;
+mod filmstrip;
 mod reading;
 mod steps;
 mod traffic;
@@ -19,10 +19,13 @@ use tokio::sync::watch;
 pub use checked::Checked;
 
 use crate::app::AppWatch;
-use crate::command::{Fault, FaultKind, Pictures, State, Surroundings, Variables};
+use crate::command::capture::Keeper;
+use crate::command::{Fault, FaultKind, State, Surroundings, Variables};
+use crate::coverage::Tally;
 use crate::record::{Exit, ScriptRecord, Status};
 use crate::redact::KnownSecrets;
 use crate::report::{ReportError, ScriptFolder};
+use filmstrip::Filmstrip;
 use steps::Runner;
 
 /// How long a server that has just refused a connection gets to be found dead.
@@ -36,7 +39,11 @@ pub struct Engine {
     pub app: AppWatch,
     pub scratch: PathBuf,
     pub script_timeout: Duration,
-    pub coverage: bool,
+    pub coverage: Option<Arc<Tally>>,
+    /// The folder of `--serve`.
+    pub served: Option<PathBuf>,
+    pub filmstrip: bool,
+    pub har: bool,
     /// How many times each script runs, if `--repeat` says.
     pub repeat: Option<usize>,
     /// Holds the exit code once a signal has come.
@@ -67,9 +74,14 @@ impl Engine {
             () = self.stopped() => {}
         }
         let started = Instant::now();
-        let pictures = Pictures::new(folder.clone(), self.known.clone());
-        let state = State::new(self.surroundings.clone(), self.variables.clone(), pictures);
+        let keeper = Keeper::new(folder.clone(), self.known.clone());
+        let mut state = State::new(self.surroundings.clone(), self.variables.clone(), keeper);
+        state.baselines.folder.clone_from(&checked.baselines);
+        if self.har || checked.plans.use_command("har") {
+            state.visit.record_transfers();
+        }
         let mut runner = Runner::new(state, checked, self.known.clone());
+        runner.filmstrip = self.filmstrip.then(Filmstrip::default);
 
         let workspace =
             workspace::prepare(&self.scratch, &checked.plan.script, &mut runner.state).await;

@@ -8,6 +8,7 @@ use std::time::Instant;
 use futures_util::future::BoxFuture;
 
 use super::checked::{Checked, mistakes, read_ahead};
+use super::filmstrip::Filmstrip;
 use super::reading::read_until_checks_hold;
 use crate::browser::Deadline;
 use crate::command::{
@@ -25,6 +26,7 @@ pub struct Runner {
     pub state: State,
     pub draft: Draft,
     pub known: KnownSecrets,
+    pub filmstrip: Option<Filmstrip>,
     plans: Plans,
     /// The commands that `source -as` has made.
     declared: BTreeMap<String, Arc<Plan>>,
@@ -52,6 +54,7 @@ impl Runner {
             plans: checked.plans.clone(),
             declared: BTreeMap::new(),
             current: None,
+            filmstrip: None,
             printed_by: None,
         }
     }
@@ -71,6 +74,9 @@ impl Runner {
             if plan.use_command("console") || (depth == 0 && self.plans.use_command("console")) {
                 self.state.visit.prepare_to_read_console();
             }
+            if plan.use_command("har") {
+                self.state.visit.record_transfers();
+            }
             // Whether the conditions of the coming lines hold, where a read has tested them already.
             let mut tested = VecDeque::new();
             for index in 0..plan.instructions.len() {
@@ -83,6 +89,13 @@ impl Runner {
                     Some(self.state.variables.set_arguments(arguments.as_ref()?))
                 });
                 self.close_step(outcome);
+                let has_acted = outcome == Outcome::Passed
+                    && plan.instructions[index].command.purpose == Purpose::Acts;
+                if let (Some(filmstrip), Some(step), true) =
+                    (&mut self.filmstrip, self.draft.steps.last_mut(), has_acted)
+                {
+                    filmstrip.add(&mut self.state, step).await;
+                }
                 if let Some((sourced, _)) = entry {
                     // Its arguments are known now, and it may type one of them as a password.
                     self.known.learn(
@@ -96,6 +109,7 @@ impl Runner {
                     self.draft.status =
                         if ending.skipped { Status::Skipped } else { Status::Passed };
                     self.draft.reason = ending.reason;
+                    self.state.baselines.may_use_others = true;
                     return Break(());
                 }
                 // Lets a signal or the script's deadline in between lines that never wait.
@@ -120,13 +134,14 @@ impl Runner {
         }
         let state = &mut self.state;
         state.step = self.draft.steps.len();
-        state.pictures.viewport = None;
+        state.keeper.viewport = None;
         let conditions_hold = match tested.pop_front() {
             Some(hold) => hold,
             None => instruction.conditions_hold(state).await?,
         };
         if !conditions_hold {
             state.log.notes.push("[condition not met]".to_owned());
+            state.baselines.may_use_others |= instruction.may_compare();
             return Ok((Outcome::Skipped, None));
         }
         let args = instruction.args(state)?;
@@ -264,6 +279,8 @@ impl Runner {
             notes,
             pictures,
             expanded,
+            files: log.files,
+            visual: log.visual,
             ..DraftStep::default()
         });
     }
@@ -300,7 +317,8 @@ impl Runner {
         }
     }
 
-    /// Ends the background jobs. What they printed is added to the last step.
+    /// Ends the background jobs, and adds what they printed to the last step. Then fails the script
+    /// if one of them has failed, or if it has made a baseline that it did not expect.
     pub async fn finish(&mut self) {
         let outcome = finish_jobs(&mut self.state).await;
         let (stdout, stderr) = self.state.log.printed.take().unwrap_or_default();
@@ -309,7 +327,9 @@ impl Runner {
         {
             last.notes.push(format!("[background]\n{stdout}{stderr}").trim_end().to_owned());
         }
-        if let Err((step, fault)) = outcome
+        let new_baselines =
+            self.state.baselines.verdict().filter(|_| self.draft.status == Status::Passed);
+        if let Some((step, fault)) = outcome.err().or(new_baselines)
             && self.draft.failures.is_empty()
         {
             let (file, line) =

@@ -48,5 +48,6 @@ fn request(exchange: Exchange) -> Request<String> {
         status: exchange.status,
         error: exchange.error,
         body: exchange.body,
+        body_left_out: exchange.body_left_out,
     }
 }

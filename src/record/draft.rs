@@ -10,7 +10,7 @@ use jiff::Timestamp;
 
 use super::{
     FORMAT_VERSION, Failure, LINE_LIMIT, OUTPUT_LIMIT, Outcome, PageAtFailure, Percentiles,
-    Request, ScriptRecord, Section, Status, Step, millis,
+    Request, ScriptRecord, Section, Status, Step, Visual, millis,
 };
 use crate::redact::{Clean, Redactor, Secret};
 use crate::script::{Diagnostic, Script};
@@ -33,6 +33,9 @@ pub struct Draft {
     pub checks: Option<usize>,
     /// The words of the command that runs this script alone.
     pub rerun: Vec<String>,
+    /// And of the one that takes its pictures as baselines.
+    pub accept: Vec<String>,
+    pub unused_baselines: Vec<String>,
     pub has_coverage: bool,
     pub page_errors: Vec<String>,
     /// The text of each sourced file. Here, as in steps and failures, the script's own has no name.
@@ -51,6 +54,9 @@ pub struct DraftStep {
     pub stderr: String,
     pub notes: Vec<String>,
     pub pictures: Vec<String>,
+    pub files: Vec<String>,
+    pub thumbnail: Option<String>,
+    pub visual: Option<Visual<String>>,
     pub console: Range<usize>,
     pub requests: Vec<Request<String>>,
     /// The private values that went into this step.
@@ -99,10 +105,39 @@ impl Draft {
             requests_left_out: 0,
             checks: None,
             rerun: Vec::new(),
+            accept: Vec::new(),
+            unused_baselines: Vec::new(),
             has_coverage: false,
             page_errors: Vec::new(),
             sourced: BTreeMap::new(),
             secret_literals: BTreeMap::new(),
+        }
+    }
+
+    /// Gives a file of the script's folder another name, or none if it is gone.
+    pub fn rename_file(&mut self, old: &str, new: Option<&str>) {
+        let rename = |file: &mut Option<String>| {
+            if file.as_deref() == Some(old) {
+                *file = new.map(str::to_owned);
+            }
+        };
+        let pages = self.failures.iter_mut().filter_map(|failure| failure.page.as_mut());
+        pages.for_each(|page| rename(&mut page.screenshot));
+        for step in &mut self.steps {
+            new.into_iter().for_each(|new| step.stdout = step.stdout.replace(old, new));
+            for files in [&mut step.pictures, &mut step.files] {
+                let renamed = files.drain(..).filter_map(|file| {
+                    if file == old { new.map(str::to_owned) } else { Some(file) }
+                });
+                *files = renamed.collect();
+            }
+            rename(&mut step.thumbnail);
+            if let Some(visual) = &mut step.visual {
+                [&mut visual.expected, &mut visual.actual, &mut visual.difference]
+                    .into_iter()
+                    .for_each(rename);
+                visual.is_pending &= visual.actual.is_some();
+            }
         }
     }
 
@@ -151,6 +186,12 @@ impl Draft {
             requests_left_out: self.requests_left_out,
             rerun: (!self.rerun.is_empty()).then(|| redactor.clean_command(&self.rerun)),
             checks: self.checks,
+            accept: (steps
+                .iter()
+                .filter_map(|step| step.visual.as_ref())
+                .any(|visual| visual.is_pending))
+            .then(|| redactor.clean_command(&self.accept)),
+            unused_baselines: self.unused_baselines,
             repeats: None,
             format_version: FORMAT_VERSION,
             name: self.name,
@@ -199,6 +240,9 @@ impl DraftStep {
         let requests = self.requests.iter().map(|request| request.mask(redactor)).collect();
         let redactor = redactor.with_expanded(&self.expanded);
         Step {
+            files: self.files.clone(),
+            thumbnail: self.thumbnail.clone(),
+            visual: self.visual.clone().map(|visual| visual.mask(&redactor)),
             console: self.console.clone(),
             requests,
             file: self.file.clone(),

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Previous, Repeats, SUMMARY_LIMIT, ScriptRecord, Status, causes};
+use super::{Likeness, Previous, Repeats, SUMMARY_LIMIT, ScriptRecord, Status, Visual, causes};
 use crate::redact::Clean;
 
 /// One script's row in the index.
@@ -34,6 +34,14 @@ pub struct Entry {
     #[serde(default)]
     pub suspects: Vec<Clean>,
     pub repeats: Option<Repeats>,
+    /// How many of its pictures `cdptest accept` would take.
+    #[serde(default)]
+    pub pending_baselines: usize,
+    /// How many of its comparisons had no baseline, or replaced one.
+    #[serde(default)]
+    pub new_baselines: usize,
+    #[serde(default)]
+    pub unused_baselines: Vec<String>,
     /// Its result in the run that this one is compared with.
     pub previous: Option<Previous>,
 }
@@ -55,6 +63,9 @@ impl Entry {
             symptom: None,
             suspects: Vec::new(),
             repeats: None,
+            pending_baselines: 0,
+            new_baselines: 0,
+            unused_baselines: Vec::new(),
             previous: None,
         }
     }
@@ -74,5 +85,9 @@ impl Entry {
         self.symptom = record.failures.first().map(causes::symptom);
         self.suspects = causes::suspects(record);
         self.repeats = record.repeats;
+        self.pending_baselines = record.visuals().filter(|visual| visual.is_pending).count();
+        let is_new = |visual: &&Visual| matches!(visual.outcome, Likeness::New | Likeness::Updated);
+        self.new_baselines = record.visuals().filter(is_new).count();
+        self.unused_baselines.clone_from(&record.unused_baselines);
     }
 }

@@ -13,6 +13,7 @@ mod schema;
 mod script;
 mod statistics;
 mod status;
+mod visual;
 
 use serde::Serialize;
 
@@ -26,6 +27,7 @@ pub use run::{RunInfo, RunRecord, Selection, Setting};
 pub use script::{Failure, Outcome, ScriptRecord, Section, Step};
 pub use statistics::{Percentiles, Repeats};
 pub use status::{Exit, Status, Verdict};
+pub use visual::{Likeness, Orphan, Visual};
 
 /// The version of result.json and report.json. Within one version, fields are only added.
 pub const FORMAT_VERSION: u32 = 1;
@@ -52,6 +54,10 @@ pub fn visible(name: &str) -> String {
     name.chars()
         .map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() })
         .collect()
+}
+
+pub fn platform() -> String {
+    format!("{} {}", std::env::consts::OS, std::env::consts::ARCH)
 }
 
 fn millis(duration: std::time::Duration) -> u64 {

@@ -18,6 +18,8 @@ pub struct PageAtFailure<Text = Clean> {
     pub title: Text,
     /// A file in the script's folder; absent if the page could not be drawn.
     pub screenshot: Option<String>,
+    /// Why there is no screenshot, if it was withheld.
+    pub withheld: Option<Text>,
     pub pending_requests: Vec<Text>,
     /// Uncaught errors, and those logged by the page or by Chrome, oldest first.
     pub errors: Vec<PageError<Text>>,
@@ -58,6 +60,7 @@ impl PageAtFailure<String> {
             url: line(&self.url),
             title: line(&self.title),
             screenshot: self.screenshot,
+            withheld: self.withheld.as_ref().map(line),
             pending_requests: self.pending_requests.iter().map(line).collect(),
             errors: self.errors.iter().map(error).collect(),
             target: self.target.as_ref().map(line),

@@ -30,6 +30,9 @@ pub struct Request<Text = Clean> {
     /// As `Name: value`. This and the next two are kept only if it failed or is pending.
     pub headers: Vec<Text>,
     pub body: Option<Text>,
+    /// It had a body that is not plain text, or is too long.
+    #[serde(default)]
+    pub body_left_out: bool,
     /// The start of the reply. Of an HTML page, that is its text.
     pub reply: Option<Text>,
 }
@@ -37,6 +40,7 @@ pub struct Request<Text = Clean> {
 impl Request<String> {
     pub(super) fn mask(&self, redactor: &Redactor) -> Request {
         let line = |text: &String| redactor.clean(text).cut(LINE_LIMIT);
+        let body = self.body.as_ref().map(|body| redactor.clean(body));
         Request {
             method: line(&self.method),
             url: line(&self.url),
@@ -47,7 +51,9 @@ impl Request<String> {
             pending: self.pending,
             duration_ms: self.duration_ms,
             headers: self.headers.iter().map(line).collect(),
-            body: self.body.as_ref().map(|body| redactor.clean(body).cut(BODY_LIMIT)),
+            body_left_out: self.body_left_out
+                || body.as_ref().is_some_and(|it| it.len() > BODY_LIMIT),
+            body: body.filter(|body| body.len() <= BODY_LIMIT),
             reply: (self.reply.as_ref())
                 .map(|reply| without_markup(redactor.clean(reply)).start(BODY_LIMIT)),
         }

@@ -6,8 +6,9 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::coverage::Share;
 use super::statistics::Gate;
-use super::{Cause, Comparison, Entry, Exit, FORMAT_VERSION, Status, Verdict, causes};
+use super::{Cause, Comparison, Entry, Exit, FORMAT_VERSION, Orphan, Status, Verdict, causes};
 use crate::redact::Clean;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -19,6 +20,7 @@ pub struct RunRecord {
     pub exit_code: Option<u8>,
     pub summary: Summary,
     pub gate: Option<Gate>,
+    pub coverage_gate: Option<Gate>,
     pub run: RunInfo,
     pub scripts: Vec<Entry>,
     /// Kept in the folder, but outside this run's counts and verdict.
@@ -55,6 +57,14 @@ pub struct RunInfo {
     pub selection: Selection,
     /// The pass rate that decides the exit code, in percent.
     pub fail_under: Option<f64>,
+    pub fail_under_coverage: Option<f64>,
+    /// How much of the app's JavaScript ran. It is known at the end.
+    pub coverage: Option<Share>,
+    /// Where it was started, and so where the paths of scripts and baselines start.
+    pub folder: Option<String>,
+    /// The baselines whose scripts are gone.
+    #[serde(default)]
+    pub orphans: Vec<Orphan>,
     /// The folder has no HTML pages.
     #[serde(default)]
     pub no_html: bool,
@@ -98,7 +108,7 @@ impl RunInfo {
             id: format!("{:x}-{:x}", started_at.as_nanosecond(), std::process::id()),
             started_at,
             cdptest: env!("CARGO_PKG_VERSION").to_owned(),
-            platform: Some(format!("{} {}", std::env::consts::OS, std::env::consts::ARCH)),
+            platform: Some(super::platform()),
             ..RunInfo::default()
         }
     }
@@ -178,6 +188,8 @@ impl RunRecord {
             Verdict::Failed
         } else if summary.passed == 0 {
             Verdict::NothingRan
+        } else if coverage_gate(&run).is_some_and(|gate| !gate.met) {
+            Verdict::Failed
         } else {
             Verdict::Passed
         };
@@ -187,6 +199,7 @@ impl RunRecord {
             exit_code: (stopped || summary.unfinished() == 0).then_some(exit as u8),
             summary,
             gate: gate(&run, &scripts),
+            coverage_gate: coverage_gate(&run),
             causes: causes::group(&scripts),
             folders: folders(&scripts),
             comparison: previous.map(|previous| previous.of(&scripts)),
@@ -211,7 +224,12 @@ impl Exit {
         let gate = gate(run, entries);
         let own = entries.iter().map(|entry| entry.status.exit());
         own.filter(|exit| gate.is_none() || *exit != Exit::Failed)
-            .chain(gate.filter(|gate| !gate.met).map(|_| Exit::Failed))
+            .chain(
+                gate.into_iter()
+                    .chain(coverage_gate(run))
+                    .filter(|gate| !gate.met)
+                    .map(|_| Exit::Failed),
+            )
             .fold(trouble, Exit::max)
     }
 }
@@ -220,6 +238,11 @@ fn gate(run: &RunInfo, entries: &[Entry]) -> Option<Gate> {
     let needed = run.fail_under?;
     let summary = Summary::of(&Vec::from_iter(entries));
     Some(Gate::new(needed, summary.passed, summary.passed + summary.problems()))
+}
+
+fn coverage_gate(run: &RunInfo) -> Option<Gate> {
+    let share = run.coverage.unwrap_or_default();
+    Some(Gate::new(run.fail_under_coverage?, share.covered, share.lines))
 }
 
 fn folders(scripts: &[Entry]) -> Vec<Folder> {

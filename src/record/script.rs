@@ -5,7 +5,7 @@ use std::ops::Range;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{PageAtFailure, Percentiles, Repeats, Request, Status};
+use super::{PageAtFailure, Percentiles, Repeats, Request, Status, Visual};
 use crate::redact::Clean;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -32,6 +32,11 @@ pub struct ScriptRecord {
     pub source: Clean,
     /// The shell command that runs this script alone.
     pub rerun: Option<Clean>,
+    /// The command that takes its pictures as baselines, if any wait for that.
+    pub accept: Option<Clean>,
+    /// Its baselines that it does not use, if it passed and skipped no comparison.
+    #[serde(default)]
+    pub unused_baselines: Vec<String>,
     /// How many of its steps were checks.
     pub checks: Option<usize>,
     /// In milliseconds.
@@ -83,7 +88,19 @@ impl ScriptRecord {
     /// The files of its pictures, that of the failure first.
     pub fn pictures(&self) -> impl Iterator<Item = &String> {
         let failure = self.page_at_failure().and_then(|page| page.screenshot.as_ref());
-        failure.into_iter().chain(self.steps().flat_map(|step| &step.pictures))
+        let own = self.steps().flat_map(|step| &step.pictures);
+        failure.into_iter().chain(self.visuals().flat_map(Visual::files)).chain(own)
+    }
+
+    pub fn visuals(&self) -> impl Iterator<Item = &Visual> {
+        self.steps().filter_map(|step| step.visual.as_ref())
+    }
+
+    /// The comparison that the script failed at.
+    pub fn failed_visual(&self) -> Option<&Visual> {
+        let failure = self.failures.first()?;
+        let is_there = |step: &&Step| Some(step.line) == failure.line && step.file == failure.file;
+        self.steps().rfind(is_there)?.visual.as_ref()
     }
 
     pub fn console_of(&self, step: &Step) -> &[Clean] {
@@ -123,6 +140,12 @@ pub struct Step {
     pub notes: Vec<Clean>,
     /// Files in the script's folder.
     pub pictures: Vec<String>,
+    /// Its other files there: a PDF, a HAR, a video, a list of frames.
+    #[serde(default)]
+    pub files: Vec<String>,
+    /// A small picture of the page after it, by `--filmstrip`.
+    pub thumbnail: Option<String>,
+    pub visual: Option<Visual>,
     /// The lines of the script's `console` that came after this step, and before the next action.
     #[serde(default)]
     pub console: Range<usize>,
@@ -173,6 +196,13 @@ pub struct Failure {
     pub page: Option<PageAtFailure>,
     /// The last lines of the `--server` program.
     pub server_output: Option<Clean>,
+}
+
+impl Step {
+    pub fn shown_pictures(&self) -> impl Iterator<Item = &String> {
+        let compared = self.visual.iter().flat_map(Visual::files);
+        self.pictures.iter().chain(compared).chain(&self.thumbnail)
+    }
 }
 
 impl Failure {

@@ -56,20 +56,25 @@ impl Repeats {
     }
 }
 
-/// The outcome of `--fail-under`.
+/// In percent, rounded down to a hundredth, so that a gate that is missed never looks met.
+pub(super) fn rate(part: usize, whole: usize) -> Option<f64> {
+    (part * 10_000).checked_div(whole).map(|rate| rate as f64 / 100.0)
+}
+
+/// The outcome of `--fail-under`, or of `--fail-under-coverage`.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Gate {
     /// In percent.
     pub needed: f64,
-    /// Rounded down to a hundredth. Absent if no script passed or failed.
+    /// Rounded down to a hundredth. Absent if there was nothing to score.
     pub pass_rate: Option<f64>,
     pub met: bool,
 }
 
 impl Gate {
     pub(super) fn new(needed: f64, passed: usize, scored: usize) -> Gate {
-        let pass_rate = (passed * 10_000).checked_div(scored).map(|rate| rate as f64 / 100.0);
+        let pass_rate = rate(passed, scored);
         let met = scored > 0 && (passed * 100) as f64 / scored as f64 >= needed;
         Gate { needed, pass_rate, met }
     }

@@ -20,15 +20,30 @@ static CREDENTIALS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
 });
 
 /// In each, the first group is a field's name, and the next that matches is its value.
-static FIELDS: LazyLock<[Regex; 4]> = LazyLock::new(|| {
+static FIELDS: LazyLock<[Regex; 8]> = LazyLock::new(|| {
     compile([
         r#"(?:^|[?&;#"' \t\n])([A-Za-z0-9_.%\[\]-]+)=(?:'([^'\n]+)|"([^"\n]+)|([^?&;#"'<> \t\n]+))"#,
         r#""([A-Za-z0-9_.-]+)"[ \t]*:[ \t]*(?:"((?:[^"\\\n]|\\.)+)"|(-?[0-9]+)|\[[ \t]*("[^\]\n]*")[ \t]*\])"#,
         // A header. The dash tells `X-Api-Key: ...` from prose such as `Password: too short`.
         r#"([A-Za-z]+(?:-[A-Za-z]+)+): +([^'"\n]+)"#,
+        // A part of a multipart form.
+        r#"name="([A-Za-z0-9_.\[\]-]+)"\r?\n\r?\n([^\r\n]+)"#,
+        // A hidden field, or a token in a page's head.
+        r#"name="([A-Za-z0-9_.\[\]-]+)"[^<>]*? (?:value|content)="([^"]+)""#,
         // JSON inside a JSON string.
-        r#"\\"([A-Za-z0-9_.-]+)\\"[ \t]*:[ \t]*\\"([^"\n]+)\\""#,
+        r#"\\"([A-Za-z0-9_.-]+)\\"[ \t]*:[ \t]*(?:\\"([^"\n]+)\\"|(-?[0-9]+)|\[([^\]\n]+)\])"#,
+        // An object as JavaScript, Python, Ruby and Rust print it.
+        r#"([A-Za-z0-9_.-]+)'?(?::| ?=>) ?(?:Some\()?(?:'([^'\n]+)'|"([^"\n]+)")"#,
+        // A flag of a command.
+        r#"(?:^|[ '"])--([A-Za-z_-]+) +([^- \t\n'"][^ \t\n'"]*)"#,
     ])
+});
+
+/// A line without any of these has neither a sensitive field nor an escape.
+pub static SIGNS: LazyLock<Regex> = LazyLock::new(|| {
+    let names = "token|secret|passw|cookie|[-_]key|(?:private|api)key|[-_]api|authoriz|credential|bearer |basic ";
+    Regex::new(&format!(r"(?i-u:{names})|@|%[[:xdigit:]]|\\|&[#a-z]+[0-9a-fA-F]*;"))
+        .expect("a valid pattern")
 });
 
 pub fn find<'a>(text: &str) -> impl Iterator<Item = Span<'a>> {

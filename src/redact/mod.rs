@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-pub use clean::Clean;
+pub use clean::{Clean, printable};
 pub use declared::declared_in;
 pub use known::KnownSecrets;
 pub use names::{Allowlist, is_sensitive};
@@ -99,6 +99,11 @@ impl Redactor {
         self.extended(SecretSet::anywhere(secrets.into_iter().filter(|secret| !secret.is_long())))
     }
 
+    /// Also knows all that `other` does.
+    pub fn and(&self, other: &Redactor) -> Redactor {
+        Redactor { sets: [&self.sets[..], &other.sets].concat() }
+    }
+
     fn extended(&self, set: Option<SecretSet>) -> Redactor {
         Redactor { sets: self.sets.iter().cloned().chain(set.map(Arc::new)).collect() }
     }
@@ -107,6 +112,47 @@ impl Redactor {
         let text = clean::printable(text);
         let spans = self.find(&text, fields::find(&text).collect());
         Clean(replace(&text, spans, false))
+    }
+
+    /// Masks a whole file, and keeps its line ends and other control characters.
+    pub fn clean_whole(&self, text: &str) -> Clean {
+        // Only a search without them finds a secret that they split.
+        let printed = self.clean(text);
+        if clean::printable(text).len() == text.len() {
+            return printed;
+        }
+        let kept = replace(text, self.find(text, fields::find(text).collect()), false);
+        if clean::printable(&kept) == *printed { Clean(kept) } else { printed }
+    }
+
+    /// Masks a long text of which few lines need it, and keeps every line at its number.
+    pub fn clean_code(&self, code: &str) -> Clean {
+        let code = clean::printable(code);
+        let mut spans = Vec::new();
+        self.sets.iter().for_each(|set| set.find(&code, &mut spans));
+        // Decoding, and looking for fields, take far longer than that search.
+        let mut searched_to = 0;
+        for sign in fields::SIGNS.find_iter(&code) {
+            if sign.start() >= searched_to {
+                let start = code[..sign.start()].rfind('\n').map_or(0, |newline| newline + 1);
+                searched_to = code[start..].find('\n').map_or(code.len(), |length| start + length);
+                let line = &code[start..searched_to];
+                spans.extend(self.find(line, fields::find(line).collect()).into_iter().map(
+                    |Span { range, name }| Span {
+                        range: start + range.start..start + range.end,
+                        name,
+                    },
+                ));
+            }
+        }
+        Clean(replace(&code, spans, true))
+    }
+
+    /// Where `text` holds secrets, and their names. `with_fields` adds those that nobody declared.
+    pub fn places(&self, text: &str, with_fields: bool) -> Vec<(Range<usize>, Option<String>)> {
+        let fields = if with_fields { fields::find(text).collect() } else { Vec::new() };
+        let spans = self.find(text, fields).into_iter();
+        spans.map(|Span { range, name }| (range, name.map(str::to_owned))).collect()
     }
 
     /// Masks each word, and then quotes it for a shell.

@@ -12,6 +12,7 @@ const LIMIT: usize = 6000;
 /// The bytes that one block may take. The first with which the whole fits is used.
 const ROOMS: [usize; 10] = [1800, 1400, 1100, 900, 750, 600, 450, 300, 150, 40];
 const LONGEST_COMMAND: usize = 700;
+const LONGEST_LINK: usize = 400;
 const CUT: &str = " cut";
 
 #[derive(Template)]

@@ -55,6 +55,11 @@ pub fn remove(path: &Path) -> Result<(), ReportError> {
     }
 }
 
+/// Writes a file, or removes the one that is there.
+pub fn put(path: &Path, content: Option<impl AsRef<[u8]>>) -> Result<(), ReportError> {
+    content.map_or_else(|| remove(path), |content| replace(path, content))
+}
+
 /// The first error, once every write has been tried: one file must not hold back the others.
 pub fn all(writes: impl IntoIterator<Item = Result<(), ReportError>>) -> Result<(), ReportError> {
     writes.into_iter().fold(Ok(()), Result::and)

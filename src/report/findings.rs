@@ -80,6 +80,9 @@ pub fn exit(record: &RunRecord) -> String {
         (0, Some(_), _) => "the gate was met",
         (0, None, Verdict::NothingRan) => "nothing failed, but nothing was tested either",
         (0, None, _) => "nothing failed",
+        (1, ..) if record.coverage_gate.is_some_and(|gate| !gate.met) => {
+            "the coverage gate was missed"
+        }
         (1, Some(_), _) => "the gate was missed",
         (1, None, _) => "a script failed",
         (2, ..) => "a script is invalid",
@@ -104,6 +107,16 @@ pub fn worth_checking(record: &RunRecord) -> Vec<List<'_>> {
         List::of_scripts("Passed, but checks nothing", scripts, |entry| {
             entry.checks_nothing.then(String::new)
         }),
+        List::of_scripts("New baselines", scripts, |entry| {
+            let waiting = if entry.pending_baselines > 0 { ", not yet accepted" } else { "" };
+            (entry.new_baselines > 0).then(|| format!("{}{waiting}", entry.new_baselines))
+        }),
+        List::of_names(
+            "Unused baselines, which `cdptest accept --prune` removes",
+            (scripts.iter().flat_map(|entry| &entry.unused_baselines))
+                .chain(record.run.orphans.iter().map(|orphan| &orphan.baseline))
+                .map(String::as_str),
+        ),
         List::of_names(
             "Filters that matched nothing",
             record.run.selection.unmatched_filters.iter().map(|filter| &**filter),
@@ -191,7 +204,7 @@ pub fn disclaimers(record: &RunRecord) -> Vec<String> {
         (selection.filtered_out > 0)
             .then(|| format!("Filters left out {}.", text::scripts(selection.filtered_out))),
         selection.by_nextest.then(|| {
-            "nextest chose the scripts. The verdict covers those that have run.".to_owned()
+            "nextest chose the scripts. The verdict covers those that have run, and no gate applies.".to_owned()
         }),
         (earlier > 0)
             .then(|| format!("The folder keeps {} from an earlier run.", text::scripts(earlier))),

@@ -30,7 +30,7 @@ impl ScriptFolder {
     }
 
     /// The record of a script that has ended, if it can be read.
-    pub(super) fn result_of(root: &Path, entry: &Entry) -> Option<ScriptRecord> {
+    pub fn result_of(root: &Path, entry: &Entry) -> Option<ScriptRecord> {
         let path = root.join(&entry.folder).join(RESULT_JSON);
         entry.status.has_ended().then(|| files::read_record(&path).ok())?
     }
@@ -57,7 +57,7 @@ impl ScriptFolder {
     }
 
     /// Removes a file, and the folders that this leaves empty.
-    pub(super) fn remove(&self, file: &str) -> Result<(), ReportError> {
+    pub fn remove(&self, file: &str) -> Result<(), ReportError> {
         let path = self.path.join(file);
         files::all([files::remove(&files::partial(&path)), files::remove(&path)])?;
         for folder in path.ancestors().skip(1).take_while(|folder| *folder != self.path) {
@@ -96,6 +96,11 @@ impl ScriptFolder {
         let parent = path.parent().unwrap_or(&self.path);
         fs::create_dir_all(parent).map_err(writing(parent))?;
         let ledger = self.path.join(LEDGER);
+        let is_listed =
+            || fs::read_to_string(&ledger).is_ok_and(|all| all.lines().any(|it| it == file));
+        if path.exists() && is_listed() {
+            return Ok(path);
+        }
         let opened = fs::File::options().create(true).append(true).open(&ledger);
         opened
             .and_then(|mut ledger| ledger.write_all(format!("{file}\n").as_bytes()))

@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 use super::index::{self, Index};
 use super::links::Files;
 use super::{chart, failure, findings, names, prose, text, traffic};
-use crate::record::{Outcome, ScriptRecord};
+use crate::record::{Likeness, Outcome, ScriptRecord, Visual};
 use crate::redact::Clean;
 
 pub const STYLE: &str = include_str!("../../report-templates/style.css");
@@ -21,14 +21,14 @@ const LEADS: usize = 3;
 const NO_LINK: Option<String> = None;
 
 /// Where a page finds its style and script.
-enum Assets<'a> {
+pub enum Assets<'a> {
     /// In the report folder, which this link leads to.
     At(&'a str),
     Inside,
 }
 
 impl Assets<'_> {
-    fn policy(&self) -> String {
+    pub fn policy(&self) -> String {
         let hash = |text| format!("'sha256-{}'", STANDARD.encode(Sha256::digest(text)));
         let [pictures, style, script] = match self {
             // Some browsers give a page on disk no origin that `'self'` could match.
@@ -36,7 +36,7 @@ impl Assets<'_> {
             Assets::Inside => ["data:".to_owned(), hash(STYLE), hash(SCRIPT)],
         };
         format!(
-            "default-src 'none'; img-src {pictures}; style-src {style}; script-src {script}; base-uri 'none'; form-action 'none'"
+            "default-src 'none'; img-src {pictures}; media-src {pictures}; style-src {style}; script-src {script}; base-uri 'none'; form-action 'none'"
         )
     }
 }
@@ -98,4 +98,9 @@ fn level(line: &Clean) -> &'static str {
         Some("warning") => "warned",
         _ => "quiet",
     }
+}
+
+/// Whether the comparison stands beside the failure, and so not at its step.
+fn is_shown_first(record: &ScriptRecord, visual: &Visual) -> bool {
+    record.failed_visual().is_some_and(|failed| std::ptr::eq(failed, visual))
 }

@@ -81,6 +81,8 @@ pub fn escape(text: &str) -> String {
                 && text[at + 1..].starts_with(char::is_alphanumeric)
         };
         match c {
+            // GitHub would make a link of a bare URL.
+            ':' if text[at..].starts_with("://") => escaped.push_str("\\:"),
             '_' if is_in_word() => escaped.push(c),
             '\n' => escaped.push(' '),
             // An entity, unlike a backslash, also holds in a reader that looks for tags first.

@@ -2,6 +2,7 @@
 
 mod cache;
 mod chart;
+mod coverage;
 mod export;
 mod failure;
 mod files;
@@ -22,8 +23,8 @@ mod traffic;
 mod writer;
 
 pub use export::{Exports, Format};
-pub use files::ReportError;
+pub use files::{ReportError, stays_inside};
 pub use folder::ScriptFolder;
-pub use names::legal_file;
-pub use store::{Destination, Store, is_report_folder, redraw};
+pub use names::{legal_file, legal_folder};
+pub use store::{Destination, Store, is_report_folder, read_run, redraw};
 pub use writer::{ReportWriter, ScriptResult};

@@ -10,10 +10,27 @@ pub const RUN_JSON: &str = "report.json";
 pub const STYLE: &str = "style.css";
 pub const SCRIPT: &str = "report.js";
 pub const FAILURES_MD: &str = "failures.md";
+pub const LCOV: &str = "lcov.info";
+pub const COVERAGE_TOTAL: &str = "coverage-total.json";
+pub const COVERAGE_HTML: &str = "coverage.html";
+pub const COVERAGE_MD: &str = "coverage.md";
+pub const COVERAGE_FOLDER: &str = "coverage.files";
 /// Marks a report folder, and is locked while its index is written.
 pub const LOCK: &str = ".cdptest-report";
-pub const ROOT_FILES: [&str; 7] =
-    [INDEX_MD, INDEX_HTML, RUN_JSON, STYLE, SCRIPT, FAILURES_MD, LOCK];
+pub const ROOT_FILES: [&str; 12] = [
+    INDEX_MD,
+    INDEX_HTML,
+    RUN_JSON,
+    STYLE,
+    SCRIPT,
+    FAILURES_MD,
+    LCOV,
+    COVERAGE_TOTAL,
+    COVERAGE_HTML,
+    COVERAGE_MD,
+    COVERAGE_FOLDER,
+    LOCK,
+];
 
 pub const RESULT_JSON: &str = "result.json";
 pub const REPORT_MD: &str = "report.md";

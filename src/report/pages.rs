@@ -91,9 +91,7 @@ impl Pages {
         files::all(written)
     }
 
-    /// Writes a file, or removes the one that is there.
     fn put(&self, name: &str, content: Option<impl AsRef<[u8]>>) -> Result<(), ReportError> {
-        let path = self.root.join(name);
-        content.map_or_else(|| files::remove(&path), |content| files::replace(&path, content))
+        files::put(&self.root.join(name), content)
     }
 }

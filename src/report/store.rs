@@ -10,9 +10,10 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 
 use super::files::{self, ReportError, writing};
-use super::names::{FolderNames, LOCK, ROOT_FILES, RUN_JSON};
+use super::names::{COVERAGE_TOTAL, FolderNames, LOCK, ROOT_FILES, RUN_JSON};
 use super::pages::Pages;
-use super::{Exports, ScriptFolder};
+use super::{Exports, ScriptFolder, coverage};
+use crate::record::coverage::Total;
 use crate::record::{Comparison, Entry, Exit, Previous, RunInfo, RunRecord};
 
 /// Where a run's report goes, and what it is compared with.
@@ -31,6 +32,8 @@ pub struct Store {
     pub entries: Vec<Entry>,
     /// What went wrong outside the scripts.
     pub trouble: Exit,
+    /// What the next write adds to the run's coverage.
+    pub coverage: Option<Total>,
     previous: Option<Comparison>,
     pages: Pages,
 }
@@ -61,8 +64,12 @@ impl Store {
         };
         let previous =
             previous.and_then(|(record, theirs)| compare(&mut entries, record, &theirs, &is_gone));
-        if let Some(joined) = replaced.as_ref().filter(|record| record.run.id == run.id) {
-            run.started_at = joined.run.started_at;
+        match replaced.as_ref().filter(|record| record.run.id == run.id) {
+            Some(joined) => run.started_at = joined.run.started_at,
+            None => files::all([
+                files::remove(&root.join(COVERAGE_TOTAL)),
+                coverage::draw(&root, None, true),
+            ])?,
         }
 
         for gone in stored.extract_if(.., |entry| entry.suite == suite && is_gone(entry)) {
@@ -74,7 +81,8 @@ impl Store {
             let _ = pages.draw_scripts(stored.iter(), run.no_html);
         }
         pages.draw_assets(run.no_html)?;
-        let mut store = Store { root, run, entries, trouble: Exit::Success, previous, pages };
+        let mut store =
+            Store { root, run, entries, trouble: Exit::Success, coverage: None, previous, pages };
         store.write_index(stored, replaced.as_ref(), true)?;
         Ok(store)
     }
@@ -108,6 +116,22 @@ impl Store {
         RunRecord::conclude(self.run.clone(), entries, self.trouble, self.previous.as_ref())
     }
 
+    /// `joined` is the stored record, if it is of this run: other processes may have added to it.
+    fn add_coverage(&mut self, joined: Option<&RunRecord>) -> Result<(), ReportError> {
+        let stored = joined.and_then(|record| record.run.coverage);
+        self.run.coverage = stored;
+        let Some(mut total) = self.coverage.take().filter(|total| !total.files.is_empty()) else {
+            return Ok(());
+        };
+        let path = self.root.join(COVERAGE_TOTAL);
+        if stored.is_some() {
+            total.merge(files::read_record(&path)?);
+        }
+        files::replace(&path, serde_json::to_vec(&total).expect("a total is plain data"))?;
+        self.run.coverage = Some(total.share());
+        coverage::draw(&self.root, Some(&total), self.run.no_html)
+    }
+
     fn write_index(
         &mut self,
         mut entries: Vec<Entry>,
@@ -121,8 +145,9 @@ impl Store {
         self.run.duration_ms =
             Timestamp::now().duration_since(self.run.started_at).as_millis().max(0) as u64;
 
+        let covered = self.add_coverage(replaced.filter(|record| record.run.id == self.run.id));
         let mut record = self.conclude(entries);
-        let drawn = self.pages.draw(&record, replaced, in_full);
+        let drawn = covered.and(self.pages.draw(&record, replaced, in_full));
         if drawn.is_err() {
             // The record and the pages that can be written must not claim exit code 0.
             self.trouble = self.trouble.max(Exit::ReportNotWritten);
@@ -181,7 +206,11 @@ pub fn redraw(
     let mut record = read_run(root)?.with_causes();
     record.run.no_html = no_html.unwrap_or(record.run.no_html);
     let mut pages = Pages::new(root, exports);
+    let total =
+        record.run.coverage.map(|_| files::read_record(&root.join(COVERAGE_TOTAL))).transpose();
+    let absolute = std::path::absolute(root).map_err(writing(root))?;
     files::all([
+        total.and_then(|total| coverage::draw(&absolute, total.as_ref(), record.run.no_html)),
         pages
             .draw_scripts(record.scripts.iter().chain(&record.earlier_scripts), record.run.no_html),
         pages.draw_assets(record.run.no_html),
@@ -212,7 +241,7 @@ fn read_previous(path: &Path) -> Option<RunRecord> {
     file.is_file().then(|| files::read_record(&file).ok())?
 }
 
-fn read_run(root: &Path) -> Result<RunRecord, ReportError> {
+pub fn read_run(root: &Path) -> Result<RunRecord, ReportError> {
     let path = root.join(RUN_JSON);
     let record: RunRecord = files::read_record(&path)?;
     let mut entries = record.scripts.iter().chain(&record.earlier_scripts);

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use super::traffic;
+use crate::record::coverage::Share;
 use crate::record::{Failure, Outcome, Repeats, RunRecord, ScriptRecord, Step};
 use crate::redact::Clean;
 
@@ -29,12 +30,25 @@ pub fn scripts(count: usize) -> String {
     format!("{count} script{}", if count == 1 { "" } else { "s" })
 }
 
-/// What `--fail-under` found.
+/// What the gates found.
 pub fn gate(record: &RunRecord) -> Option<String> {
-    let gate = record.gate?;
-    let rate =
-        gate.pass_rate.map_or("Nothing was scored".to_owned(), |rate| format!("{rate}% passed"));
-    Some(format!("{rate}, and {}% must pass.", gate.needed))
+    let scripts = record.gate.map(|gate| {
+        let rate = gate
+            .pass_rate
+            .map_or("Nothing was scored".to_owned(), |rate| format!("{rate}% passed"));
+        format!("{rate}, and {}% must pass.", gate.needed)
+    });
+    let lines = record.coverage_gate.map(|gate| {
+        let rate = gate
+            .pass_rate
+            .map_or("No line was counted".to_owned(), |rate| format!("{rate}% of the lines ran"));
+        format!("{rate}, and {}% must run.", gate.needed)
+    });
+    scripts.into_iter().chain(lines).reduce(|first, second| format!("{first} {second}"))
+}
+
+pub fn share(Share { lines, covered, percent }: &Share) -> String {
+    format!("{covered} of {lines} lines ({percent}%)")
 }
 
 pub fn repeats(Repeats { rounds, failed, rate, low, high }: &Repeats) -> String {
@@ -77,10 +91,11 @@ fn step(step: &Step) -> String {
     log
 }
 
-/// Consecutive steps, each group ending at a step with pictures.
-pub fn blocks(steps: &[Step]) -> impl Iterator<Item = (String, &[String])> {
-    let groups = steps.split_inclusive(|step| !step.pictures.is_empty());
-    groups.map(|steps| (steps.iter().map(step).collect(), &steps[steps.len() - 1].pictures[..]))
+/// Consecutive steps, each group ending at a step with files, which comes with it.
+pub fn blocks(steps: &[Step]) -> impl Iterator<Item = (String, &Step)> {
+    let groups = steps
+        .split_inclusive(|step| step.shown_pictures().next().is_some() || !step.files.is_empty());
+    groups.map(|steps| (steps.iter().map(step).collect(), &steps[steps.len() - 1]))
 }
 
 /// The short form of everything that went wrong in a script.
@@ -141,6 +156,7 @@ fn leads(record: &ScriptRecord) -> Vec<String> {
         page.errors.last().into_iter().for_each(|error| add("logged", &error.text.first_line()));
         page.pending_requests.iter().take(5).for_each(|request| add("pending", request));
     }
+    record.accept.iter().for_each(|command| add("accept", command));
     if let Some(output) = &failure.server_output {
         let lines = output.lines_trimmed(str::trim_end);
         let last = Clean::join_lines(&lines[lines.len().saturating_sub(SERVER_LINES)..]);

@@ -24,7 +24,12 @@ pub fn curl(request: &Request) -> Clean {
     request.headers.iter().for_each(|header| add("-H", header));
     // Unlike `--data`, this does not read a file when the text starts with `@`.
     request.body.iter().for_each(|body| add("--data-raw", body));
-    Clean::shell_words(&words)
+    let note = if request.body_left_out {
+        " # The body is left out: it is long, or not plain text."
+    } else {
+        ""
+    };
+    Clean::of(&[&Clean::shell_words(&words), &note])
 }
 
 /// The error with the first `frames` of its stack, and its line of code.

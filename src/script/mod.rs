@@ -125,6 +125,13 @@ pub fn positive(text: &str) -> Result<u32, String> {
         .ok_or_else(|| format!("`{text}` is not a number of 1 or more"))
 }
 
+pub fn parse_percent(text: &str) -> Result<f64, String> {
+    let number = text.strip_suffix('%').unwrap_or(text).parse().ok();
+    number
+        .filter(|number| (0.0..=100.0).contains(number))
+        .ok_or_else(|| format!("`{text}` is not a percentage from 0 to 100"))
+}
+
 pub fn has_script_extension(file: &std::path::Path) -> bool {
     file.extension().is_some_and(|own| ["txtar", "cdpscript", "txt"].iter().any(|it| own == *it))
 }

@@ -3,7 +3,9 @@
 use std::ffi::OsString;
 
 /// `None` is accepted and does nothing: it asks for what is always done.
-const FLAGS: [(&str, Option<&str>); 6] = [
+const FLAGS: [(&str, Option<&str>); 8] = [
+    ("cdp-artifacts", Some("baselines")),
+    ("update-golden", Some("update")),
     ("cdp-report-dir", Some("report-dir")),
     ("emit-cdp-report", None),
     ("emit-cdp-report-html", None),
@@ -12,7 +14,12 @@ const FLAGS: [(&str, Option<&str>); 6] = [
     ("v", Some("verbose")),
 ];
 
-pub const VARIABLES: [(&str, &str); 3] = [
+/// Any value turns it on.
+pub const UPDATE_GOLDEN: &str = "UPDATE_GOLDEN";
+
+pub const VARIABLES: [(&str, &str); 5] = [
+    ("CDPSCRIPTTEST_ARTIFACTS", "baselines"),
+    (UPDATE_GOLDEN, "update"),
     ("CDPSCRIPTTEST_COVERAGE", "coverage"),
     ("CDP_BROWSER", "browser"),
     ("CHROME_PATH", "browser"),

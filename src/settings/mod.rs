@@ -9,8 +9,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 pub use go::translate_flags;
-use options::{OF_DRAWING, OPTIONS, Setting};
-pub use sources::{Layer, drawing_flags, flags};
+pub use options::OF_DRAWING;
+use options::{OPTIONS, Setting};
+pub use sources::{Layer, flags, some_flags};
 
 use crate::app::{InProcess, Source};
 use crate::command::Added;
@@ -26,6 +27,8 @@ pub struct Settings {
     pub fail_on_page_error: bool,
     pub state_dir: PathBuf,
     pub added: Added,
+    /// `PACKAGE/BINARY` for a harness.
+    pub suite: String,
     pub root: PathBuf,
     pub exclude: Vec<globset::Glob>,
     pub report: Destination,
@@ -39,6 +42,12 @@ pub struct Settings {
     pub script_timeout: Duration,
     pub allowlist: Allowlist,
     pub coverage: bool,
+    pub coverage_exclude: Vec<globset::Glob>,
+    pub fail_under_coverage: Option<f64>,
+    pub baselines: Option<PathBuf>,
+    pub update: bool,
+    pub filmstrip: bool,
+    pub har: bool,
     pub short: bool,
     pub verbose: bool,
     /// The name and value of each option that holds.
@@ -67,14 +76,18 @@ impl Settings {
             server_timeout: Duration::from_secs(120),
             state_dir: code.target.join("cdptest-state").join(&code.suite),
             root: ".".into(),
+            suite: code.suite.clone(),
             timeout: Duration::from_secs(10),
             script_timeout: Duration::from_secs(120),
             coverage: true,
             ..Settings::default()
         };
-        settings.report.folder = code.target.join("cdptest").join(&code.suite);
+        settings.report.folder = code.target.join("cdptest").join(&code.suite).components().collect();
         let layers = [Layer::from_file()?, code.options, Layer::from_variables(), flags];
         settings.apply(&layers)?;
+        if settings.fail_under_coverage.is_some() && !settings.coverage {
+            return Err("`--fail-under-coverage` needs coverage, which is turned off".to_owned());
+        }
         settings.report.exports.check(&settings.report.folder)?;
         OPTIONS
             .iter()
@@ -102,6 +115,14 @@ impl Settings {
         Ok(settings)
     }
 
+    /// Tells the suites that share a folder of baselines apart: the test binary, and the root's name.
+    pub fn suite_label(&self) -> String {
+        let root = self.root.canonicalize().unwrap_or_default();
+        format!("{} {}", self.suite, root.file_name().unwrap_or_default().display())
+            .trim()
+            .to_owned()
+    }
+
     /// Only what the flags say, with no defaults.
     pub fn from_flags_alone(flags: Layer) -> Result<Settings, String> {
         let mut settings = Settings::default();
@@ -110,7 +131,7 @@ impl Settings {
 
     /// A later layer wins. The last two are the variables and the flags.
     fn apply(&mut self, layers: &[Layer]) -> Result<(), String> {
-        const OF_WHOLE_RUN: [&str; 2] = ["previous", "fail-under"];
+        const OF_WHOLE_RUN: [&str; 3] = ["previous", "fail-under", "fail-under-coverage"];
         for (rank, layer) in layers.iter().enumerate() {
             if let (Some(url), Some(serve)) = (layer.get("url"), layer.get("serve")) {
                 return Err(format!(

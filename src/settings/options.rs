@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::Settings;
 use crate::app::Source;
 use crate::report::Format;
-use crate::script::{parse_duration, positive};
+use crate::script::{parse_duration, parse_percent, positive};
 
 pub struct Setting {
     pub name: &'static str,
@@ -138,7 +138,7 @@ pub const OPTIONS: &[Setting] = &[
         name: "fail-under",
         kind: Kind::One("PERCENT"),
         help: "Exit with 0 if at least this share of the scripts passes, and with 1 if not",
-        apply: |settings, text| set(&mut settings.fail_under, Some(percent(text)?)),
+        apply: |settings, text| set(&mut settings.fail_under, Some(parse_percent(text)?)),
     },
     Setting {
         name: "repeat",
@@ -156,10 +156,7 @@ pub const OPTIONS: &[Setting] = &[
         name: "exclude",
         kind: Kind::Many("GLOB", &[',']),
         help: "Leave out the files and folders whose name, or path below the root, matches",
-        apply: |settings, glob| {
-            let glob = globset::Glob::new(glob.trim_start_matches("./").trim_end_matches('/'));
-            glob.map(|glob| settings.exclude.push(glob)).map_err(|error| error.to_string())
-        },
+        apply: |settings, text| glob(text).map(|glob| settings.exclude.push(glob)),
     },
     Setting {
         name: "browser",
@@ -203,8 +200,44 @@ pub const OPTIONS: &[Setting] = &[
     Setting {
         name: "coverage",
         kind: Kind::Switch,
-        help: "Write coverage.json for each script [default: on]",
+        help: "Count which JavaScript and CSS the pages use [default: on]",
         apply: |settings, text| set(&mut settings.coverage, switch(text)?),
+    },
+    Setting {
+        name: "coverage-exclude",
+        kind: Kind::Many("GLOB", &[',']),
+        help: "Leave the files and folders whose path matches out of the run's coverage",
+        apply: |settings, text| glob(text).map(|glob| settings.coverage_exclude.push(glob)),
+    },
+    Setting {
+        name: "fail-under-coverage",
+        kind: Kind::One("PERCENT"),
+        help: "Exit with 1 unless at least this share of the app's lines runs",
+        apply: |settings, text| set(&mut settings.fail_under_coverage, Some(parse_percent(text)?)),
+    },
+    Setting {
+        name: "baselines",
+        kind: Kind::One("DIR"),
+        help: "Where `screenshot-compare` keeps its baselines [default: baselines/ beside each script]",
+        apply: |settings, folder| set(&mut settings.baselines, Some(folder.into())),
+    },
+    Setting {
+        name: "update",
+        kind: Kind::Switch,
+        help: "Take each comparison's capture as its baseline",
+        apply: |settings, text| set(&mut settings.update, switch(text)?),
+    },
+    Setting {
+        name: "filmstrip",
+        kind: Kind::Switch,
+        help: "Keep a small picture after each action",
+        apply: |settings, text| set(&mut settings.filmstrip, switch(text)?),
+    },
+    Setting {
+        name: "har",
+        kind: Kind::Switch,
+        help: "Write requests.har for each script",
+        apply: |settings, text| set(&mut settings.har, switch(text)?),
     },
     Setting {
         name: "short",
@@ -231,11 +264,9 @@ fn positive_duration(text: &str) -> Result<Duration, String> {
         .ok_or_else(|| "it must be more than 0".to_owned())
 }
 
-fn percent(text: &str) -> Result<f64, String> {
-    let number = text.strip_suffix('%').unwrap_or(text).parse().ok();
-    number
-        .filter(|number| (0.0..=100.0).contains(number))
-        .ok_or_else(|| format!("`{text}` is not a percentage from 0 to 100"))
+fn glob(text: &str) -> Result<globset::Glob, String> {
+    globset::Glob::new(text.trim_start_matches("./").trim_end_matches('/'))
+        .map_err(|error| error.to_string())
 }
 
 fn switch(text: &str) -> Result<bool, String> {

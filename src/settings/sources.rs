@@ -6,7 +6,7 @@ use clap::{Arg, ArgAction, ArgMatches};
 use toml::{Spanned, Value};
 
 use super::go;
-use super::options::{Kind, OF_DRAWING, OPTIONS, Setting};
+use super::options::{Kind, OPTIONS, Setting};
 use crate::script::nearest;
 
 const FILE: &str = "cdptest.toml";
@@ -57,8 +57,8 @@ pub fn flags() -> impl Iterator<Item = Arg> {
     OPTIONS.iter().map(Setting::flag)
 }
 
-pub fn drawing_flags() -> impl Iterator<Item = Arg> {
-    OPTIONS.iter().filter(|setting| OF_DRAWING.contains(&setting.name)).map(Setting::flag)
+pub fn some_flags(names: &[&str]) -> impl Iterator<Item = Arg> {
+    OPTIONS.iter().filter(|setting| names.contains(&setting.name)).map(Setting::flag)
 }
 
 impl Given {
@@ -97,6 +97,7 @@ impl Layer {
                     .filter(|part| !part.is_empty())
                     .map(str::to_owned)
                     .collect(),
+                _ if origin == go::UPDATE_GOLDEN => vec!["on".to_owned()],
                 _ => vec![value],
             };
             Some(Given { setting, values, origin })

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use globset::GlobSet;
 use walkdir::{DirEntry, WalkDir};
 
-use crate::record::{Entry, Status, visible};
+use crate::baseline;
+use crate::record::{Entry, Orphan, Status, visible};
 use crate::report::is_report_folder;
 use crate::scratch::normalize;
 use crate::script::has_script_extension;
@@ -21,6 +22,7 @@ pub struct Found {
     pub paths: Vec<String>,
     pub filtered_out: usize,
     pub unmatched_filters: Vec<String>,
+    pub orphans: Vec<Orphan>,
 }
 
 /// What a search covered, which tells a script that is gone from one that was not selected.
@@ -62,7 +64,14 @@ pub fn discover(paths: &[PathBuf], settings: &Settings) -> Result<Found, String>
         let walk = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
         for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_left_out(entry)) {
             let (file, is_given) = match entry {
-                Ok(entry) if entry.file_type().is_dir() => continue,
+                Ok(entry) if entry.file_type().is_dir() => {
+                    if settings.baselines.is_none() {
+                        found
+                            .orphans
+                            .extend(baseline::orphans_beside(&entry.path().join(baseline::FOLDER)));
+                    }
+                    continue;
+                }
                 Ok(entry) => (entry.path().to_owned(), entry.depth() == 0),
                 // A dangling link with a script's name is reported when it is read.
                 Err(error) => match error.path().filter(|path| path.is_symlink()) {
@@ -88,6 +97,11 @@ pub fn discover(paths: &[PathBuf], settings: &Settings) -> Result<Found, String>
         ));
     }
     found.filtered_out = found.scope.excluded.len();
+    if let Some(folder) = settings.baselines.as_ref().filter(|_| is_whole) {
+        let names = found.scope.included.iter().chain(&found.scope.excluded);
+        found.orphans =
+            baseline::orphans_in(folder, &settings.root, &settings.suite_label(), names);
+    }
     // In a part of the suite, a glob may rightly match nothing.
     let globs = settings.exclude.iter().enumerate().filter(|_| is_whole);
     let unused = globs.filter(|(position, _)| !used_globs.contains(position));
@@ -141,7 +155,7 @@ fn is_left_out(entry: &DirEntry) -> bool {
     let name = entry.file_name().to_string_lossy();
     let is_generated = || {
         // Cargo marks its target folder with CACHEDIR.TAG.
-        matches!(&*name, "baselines" | "node_modules")
+        matches!(&*name, baseline::FOLDER | "node_modules")
             || entry.path().join("CACHEDIR.TAG").exists()
             || is_report_folder(entry.path())
     };

@@ -42,6 +42,15 @@ impl Invocation {
         words.extend((1..=self.arguments().len()).map(|number| format!("ARG{number}")));
         words
     }
+
+    /// The words of the command that takes one script's pictures as baselines.
+    pub(super) fn accept(&self, name: &str, settings: &Settings) -> Vec<String> {
+        let own = command_line().next().filter(|_| matches!(self, Invocation::CommandLine { .. }));
+        let report = settings.report.folder.to_string_lossy();
+        let words = [own.as_deref().unwrap_or("cdptest"), "accept", "--report-dir", &report];
+        let separator = name.starts_with('-').then_some("--");
+        words.into_iter().chain(separator).chain([name]).map(str::to_owned).collect()
+    }
 }
 
 fn command_line() -> impl Iterator<Item = String> {
@@ -49,7 +58,12 @@ fn command_line() -> impl Iterator<Item = String> {
 }
 
 pub(super) fn new_run(found: &Found, settings: &Settings, redactor: &Redactor) -> RunInfo {
-    let run = RunInfo { no_html: settings.no_html == Some(true), ..RunInfo::starting_now() };
+    let run = RunInfo {
+        no_html: settings.no_html == Some(true),
+        orphans: found.orphans.clone(),
+        folder: env::current_dir().ok().map(|folder| folder.to_string_lossy().into_owned()),
+        ..RunInfo::starting_now()
+    };
     // nextest starts a process for each script; together they are one run. No process knows the
     // others' results, so none can apply a gate.
     if let Ok(id) = env::var("NEXTEST_RUN_ID") {
@@ -62,7 +76,12 @@ pub(super) fn new_run(found: &Found, settings: &Settings, redactor: &Redactor) -
         unmatched_filters: found.unmatched_filters.iter().map(|it| redactor.clean(it)).collect(),
         by_nextest: false,
     };
-    RunInfo { selection, fail_under: settings.fail_under, ..run }
+    RunInfo {
+        selection,
+        fail_under: settings.fail_under,
+        fail_under_coverage: settings.fail_under_coverage,
+        ..run
+    }
 }
 
 /// Adds the command line, the settings and the commit, once the scripts' secrets are known.

@@ -19,9 +19,10 @@ pub use pace::Pace;
 use queue::{Job, Queue};
 use schedule::{Event, Scheduler};
 
+use crate::baseline;
 use crate::command::{Added, Variables};
 use crate::engine::Checked;
-use crate::record::{Exit, RunInfo, RunRecord, ScriptRecord, Status};
+use crate::record::{Draft, Exit, RunInfo, RunRecord, ScriptRecord, Status, visible};
 use crate::redact::{KnownSecrets, Redactor, inherited_variables};
 use crate::report::{ReportError, ScriptFolder, Store, github};
 use crate::settings::Settings;
@@ -104,8 +105,13 @@ impl Suite {
     }
 
     fn check(&self, name: String, file: &Path) -> Checked {
-        let rerun = self.invocation.rerun(&name, file, &self.settings);
-        Checked::new(name, file, rerun, self.added.clone(), &self.variables, &self.known)
+        let draft = Draft {
+            rerun: self.invocation.rerun(&name, file, &self.settings),
+            accept: self.invocation.accept(&name, &self.settings),
+            ..Draft::new(&name, &visible(&file.to_string_lossy()))
+        };
+        let baselines = baseline::folder_of(file, &name, self.settings.baselines.as_deref());
+        Checked::new(draft, file, baselines, self.added.clone(), &self.variables, &self.known)
     }
 
     /// Invalid scripts come first, so that their mistakes show at once, and then those that save a state.
@@ -130,18 +136,17 @@ impl Suite {
         self.scripts.iter().filter_map(|script| script.rejection(&self.known))
     }
 
-    /// Runs the scripts. `ended` hears of each once the index holds it. `suite` tells the test
-    /// binaries that share a report folder apart.
+    /// Runs the scripts. `ended` hears of each once the index holds it.
     pub fn run(
         mut self,
-        suite: &str,
         mut ended: impl FnMut(ScriptRecord, &ScriptFolder),
     ) -> Result<Conclusion, Refusal> {
         let mut scheduler = Scheduler::prepare(&mut self)?;
         let run = invocation::with_start(self.run.clone(), &self.settings, &self.known.redactor());
-        let opened = Store::open(&self.settings.report, suite, run, &self.names(), |entry| {
-            self.scope.is_gone(entry)
-        });
+        let opened =
+            Store::open(&self.settings.report, &self.settings.suite, run, &self.names(), |entry| {
+                self.scope.is_gone(entry)
+            });
         let mut store = opened.map_err(|error| Refusal::from(&error))?;
 
         let states = self.states();
@@ -176,6 +181,7 @@ impl Suite {
             publish(&mut store, &mut write_error, false);
             finished.into_iter().for_each(|(index, script)| ended(script, &store.folder(index)));
         }
+        store.coverage = scheduler.take_coverage();
         let record = publish(&mut store, &mut write_error, true);
         Ok(Conclusion {
             exit: Exit::of(&store.run, &store.entries, store.trouble),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::mpsc::Sender;
 
 use futures_util::future::OptionFuture;
+use globset::GlobSet;
 use tokio::runtime::Runtime;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
@@ -16,8 +17,11 @@ use super::{Refusal, Suite, repeat};
 use crate::app::{App, Source};
 use crate::browser::{BrowserOptions, BrowserPool};
 use crate::command::Surroundings;
+use crate::coverage::Tally;
 use crate::engine::{Checked, Engine};
+use crate::record::coverage::Total;
 use crate::record::{Exit, ScriptRecord, Status};
+use crate::redact::{KnownSecrets, Redactor};
 use crate::report::ReportError;
 use crate::scratch::Scratch;
 
@@ -50,20 +54,24 @@ impl Scheduler {
         let stop =
             runtime.block_on(async { watch_signals() }).map_err(cannot("listen for signals"))?;
         let scratch = Arc::new(Scratch::create().map_err(cannot("make a temporary folder"))?);
-        if let Some(Source::Folder(folder)) = &source
-            && !folder.is_dir()
-        {
+        let served =
+            if let Some(Source::Folder(folder)) = &source { Some(folder.clone()) } else { None };
+        if let Some(folder) = served.as_ref().filter(|folder| !folder.is_dir()) {
             return Err(format!("cannot serve {}: it is not a folder", folder.display()).into());
         }
+        let has_output = matches!(source, Some(Source::Program { .. }));
         let app = runtime.block_on(App::start(source)).map_err(cannot("listen on loopback"))?;
         let browser = BrowserPool::new(BrowserOptions {
             program: settings.browser.clone(),
             arguments: settings.browser_args.clone(),
             coverage: settings.coverage,
             ready: settings.ready.clone(),
+            credentials: has_output.then(|| KnownSecrets::new(Redactor::default())),
             fail_on_page_error: settings.fail_on_page_error,
             scratch: scratch.path().to_owned(),
         });
+        let left_out =
+            GlobSet::new(&settings.coverage_exclude).map_err(|error| error.to_string())?;
         let engine = Engine {
             surroundings: Arc::new(Surroundings {
                 browser: browser.into(),
@@ -73,14 +81,19 @@ impl Scheduler {
                 timeout: settings.timeout,
                 short: settings.short,
                 verbose: settings.verbose,
+                update: settings.update,
+                suite: settings.suite_label(),
             }),
             variables: suite.variables.clone(),
             known: suite.known.clone(),
             app: app.watch.clone(),
             scratch: scratch.path().to_owned(),
             script_timeout: settings.script_timeout,
-            coverage: settings.coverage,
+            coverage: settings.coverage.then(|| Tally::new(left_out).into()),
+            served,
             repeat: settings.repeat,
+            filmstrip: settings.filmstrip,
+            har: settings.har,
             stop,
         };
         Ok(Scheduler { engine: engine.into(), app: Some(app), runtime, scratch })
@@ -89,6 +102,10 @@ impl Scheduler {
     /// The browser's name and version, once it has started.
     pub fn browser(&self) -> Option<&str> {
         self.engine.surroundings.browser.product()
+    }
+
+    pub fn take_coverage(&self) -> Option<Total> {
+        self.engine.coverage.as_deref().map(Tally::take)
     }
 
     /// Returns at once. `events` closes when the last script has ended, and the browser and the

@@ -163,3 +163,25 @@ fn the_servers_coloured_and_hostile_output_keeps_its_words_in_every_format() {
     assert_has(&project.text("a.md"), &format!("````page\n{words}"));
     assert_lacks(&project.text("a.html"), "<img src=x");
 }
+
+#[test]
+fn a_cookie_of_a_script_that_is_still_running_is_masked_in_the_servers_output() {
+    let (project, port) = with_app(&[
+        (
+            "a.txt",
+            "navigate $SERVER/session\nmkdir $ARG1/in\nexec sh -c 'until [ -f $0/target/cdptest/b/result.json ]; do sleep 0.05; done' $ARG1\n",
+        ),
+        ("b.txt", "exec sh -c 'until [ -d $0/in ]; do sleep 0.05; done' $ARG1\nexists missing\n"),
+    ]);
+    project.write("log", "new session undeclared-session-4711 { password: 'in-the-log-2' }\n");
+    let mut run = run(
+        &project,
+        &format!("--jobs 2 --url http://127.0.0.1:{port}"),
+        &format!("cat log; ./app 127.0.0.1:{port}"),
+    );
+    run.arg("--")
+        .arg(project.path(""))
+        .ran()
+        .exits(1)
+        .says("new session [redacted:cookie sid] { password: '[redacted]' }");
+}

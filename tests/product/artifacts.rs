@@ -1,4 +1,4 @@
-//! What one script leaves: its log, pictures and coverage.
+//! What one script leaves: its log and pictures.
 
 use serde_json::json;
 
@@ -64,54 +64,60 @@ fn a_failure_is_pictured_and_recorded_with_its_place() {
 }
 
 #[test]
-fn coverage_counts_lines_functions_and_rules_across_pages() {
-    let script = "navigate /page.html\neval pick(true)\nnavigate /page.html\neval pick(true)\nnavigate /plain.html\n\
-                  -- page.html --\n<link rel=stylesheet href=app.css><script src=app.js></script><script>let a;</script><script>let b;\nlet c;</script><p>\n\
-                  -- plain.html --\n<p>\n\
-                  -- app.css --\np { color: red }\nh1 { color: blue }\n\
-                  -- app.js --\n// 😀😀\nfunction pick(first) {\n  if (first) {\n    return 1;\n  }\n\n  return 2;\n}\nfunction unused() {\n  return 3;\n}\n";
-    let project = Project::new(&[("a.txt", script)]);
-    project.run("run").exits(0);
-    let coverage = project.json("a/coverage.json");
-    let scripts = coverage["scripts"].as_object().unwrap();
-    let names: Vec<_> = scripts.keys().map(|url| url.rsplit('/').next().unwrap()).collect();
-    assert_eq!(names, ["app.js", "page.html", "page.html (2)"]);
-
-    let app = scripts.values().next().unwrap();
-    assert_eq!(
-        ["2", "4", "6", "7", "10"].map(|line| app["lines"][line].as_u64()),
-        [Some(2), Some(2), None, Some(0), Some(0)]
-    );
-    let summary = |function: &serde_json::Value| {
-        json!([
-            function["name"],
-            function["start_line"],
-            function["end_line"],
-            function["hit_count"]
-        ])
+fn a_picture_waits_for_a_late_font_and_says_when_it_gave_up() {
+    let script = |font: &str| {
+        format!(
+            "timeout 2s\nnavigate /page.html\neval void (text.className = \'late\')\nscreenshot\neval document.fonts.status\n-- page.html --\n\
+             <style>@font-face {{ font-family: Late; src: url({}/{font}) }} .late {{ font-family: Late }}</style><p id=text>Text",
+            *crate::server::SERVER
+        ).replace("'late'", "\"late\"")
     };
-    let functions: Vec<_> = app["functions"].as_array().unwrap().iter().map(summary).collect();
-    assert_eq!(json!(functions), json!([["", 1, 11, 2], ["pick", 2, 8, 2], ["unused", 9, 11, 0]]));
-
-    let sheet = &coverage["css"][0];
-    assert!(sheet["url"].as_str().unwrap().ends_with("/app.css"));
-    assert_eq!(json!([sheet["used_bytes"], sheet["total_bytes"]]), json!([16, 36]));
+    let project = Project::new(&[("late.txt", &script("slow")), ("never.txt", &script("hang"))]);
+    project.run("run").exits(0);
+    assert_has(
+        &project.read("late/commands.log"),
+        "0001.png\n> eval document.fonts.status\n[stdout]\nloaded",
+    );
+    assert_has(&project.read("never/commands.log"), "[gave up waiting for font Late]");
 }
 
 #[test]
-fn coverage_is_nearly_empty_without_scripts_and_can_be_turned_off() {
-    let project = Project::new(&[("a.txt", "navigate /page.html\n-- page.html --\n<p>")]);
+fn a_focused_field_looks_the_same_ten_times_and_keeps_its_focus() {
+    let shots = "screenshot\nsleep 150ms\n".repeat(10);
+    let script = |field| {
+        format!(
+            "navigate /page.html\nfill '{field}' Ada\n{shots}press x\nvalue '{field}'\nstdout Adax\n-- page.html --\n<input><iframe srcdoc='<input>'></iframe>"
+        )
+    };
+    let project =
+        Project::new(&[("a.txt", &script("input")), ("b.txt", &script("iframe >> input"))]);
     project.run("run").exits(0);
-    assert_eq!(
-        project.json("a/coverage.json").as_object().unwrap().keys().collect::<Vec<_>>(),
-        ["name", "timestamp"]
-    );
-    for (name, value) in [
-        ("CDPTEST_COVERAGE", "0"),
-        ("CDPTEST_COVERAGE", "off"),
-        ("CDPSCRIPTTEST_COVERAGE", "FALSE"),
-    ] {
-        project.command("run").env(name, value).ran().exits(0);
-        assert!(!project.report_path("a/coverage.json").exists());
+    for name in ["a", "b"] {
+        let picture = |number| Picture::read(&project, &format!("{name}/{number:04}.png")).bytes;
+        assert!((2..=10).all(|number| picture(number) == picture(1)));
+    }
+}
+
+/// Each row's colour spells its number.
+#[test]
+fn a_very_tall_page_shows_each_row_and_each_fixed_bar_once() {
+    let page = "navigate /page.html\nscreenshot tall.png\n-- page.html --\n<!doctype html><meta name=viewport content='width=device-width'><body style='margin: 0'>\
+        <script>for (let n = 0; n < 200; n++) document.write(`<div style='height: 100px; background: rgb(${n}, 0, 255)'></div>`)</script>\
+        <div style='position: fixed; top: 0; width: 9px; height: 20px; background: red'></div><div style='position: fixed; bottom: 0; width: 9px; height: 20px; background: lime'></div>";
+    let dense = r#"cdp Emulation.setDeviceMetricsOverride '{"width": 200, "height": 600, "deviceScaleFactor": 2, "mobile": false}'"#;
+    let project = Project::new(&[
+        ("1.txt", &format!("viewport 200 600\n{page}")),
+        ("2.txt", &format!("{dense}\n{page}")),
+    ]);
+    project.run("run").exits(0);
+    for scale in [1, 2] {
+        let picture = Picture::read(&project, &format!("{scale}/tall.png"));
+        assert_eq!(picture.size.1 as usize, 20_000 * scale);
+        assert!(
+            (0..20_000 * scale).all(|y| picture.at(50, y) == [(y / scale / 100) as u8, 0, 255])
+        );
+        let height_of =
+            |colour: [u8; 3]| (0..20_000 * scale).filter(|y| picture.at(2, *y) == colour).count();
+        assert_eq!([height_of([255, 0, 0]), height_of([0, 255, 0])], [20 * scale; 2]);
     }
 }

@@ -179,3 +179,20 @@ fn the_guide_for_agents_has_a_script_that_is_valid() {
     project.run("check").exits(0);
     assert_has(&project.text("a.txt"), "click button=Apply");
 }
+
+#[test]
+fn sockets_and_shared_workers_leave_evidence_and_no_false_lead() {
+    let script = "navigate /page.html\nwait-for 'window.hasFailed && window.isUp'\nconsole\nstdout broke\nexists missing\n-- page.html --\n\
+        <script>new WebSocket('/socket').onclose = () => hasFailed = true; new SharedWorker('shared.js').port.onmessage = () => isUp = true;\n\
+        fetch('/form', {method: 'POST', body: new Blob(['\\0'])})</script>\n\
+        -- shared.js --\nonconnect = ({ports}) => { ports[0].postMessage(1); throw new Error('the worker broke') }";
+    let project = Project::new(&[("a.txt", script)]);
+    project.run("run").exits(1).says("a.txt:5");
+    let page = project.read("a/failure.md");
+    assert!(
+        page.contains("404 GET ws://") && page.contains("uncaught: Error: the worker broke"),
+        "{page}"
+    );
+    assert_lacks(&page, "pending GET");
+    assert_has(&project.read("a/requests.log"), "# The body is left out");
+}

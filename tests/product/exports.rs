@@ -157,3 +157,11 @@ fn under_github_actions_a_failure_annotates_its_line_and_a_page_gives_no_command
     );
     assert_has(commands[0], "actual: 100%25%0A");
 }
+
+#[test]
+fn a_run_that_cannot_start_leaves_no_earlier_pass_behind() {
+    let project = mixed();
+    project.run("run passes.txt --junit junit.xml").exits(0);
+    project.run("run absent.txt --junit junit.xml").exits(2);
+    assert!(!project.path("junit.xml").exists());
+}

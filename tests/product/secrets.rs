@@ -218,3 +218,14 @@ fn the_evidence_of_requests_and_fields_leaks_nothing() {
         assert_has(&all, masked);
     }
 }
+
+#[test]
+fn a_password_that_is_pressed_key_by_key_is_masked() {
+    let keys: String = "Q7zK9wX4".chars().map(|key| format!("press {key}\n")).collect();
+    let script = format!(
+        "navigate /page.html\nfocus input\n{keys}press Enter\nexists missing\n-- page.html --\n<form><input type=password name=pw></form>"
+    );
+    let project = Project::new(&[("a.txt", &script)]);
+    let ran = project.run("run").exits(1).says("?pw=[redacted:password]");
+    ["Q7zK", "press Q"].iter().for_each(|part| assert_lacks(&everything(&project, &ran), part));
+}

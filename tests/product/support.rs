@@ -136,16 +136,44 @@ pub struct Picture {
 
 impl Picture {
     pub fn read(project: &Project, name: &str) -> Picture {
-        let file = std::io::BufReader::new(std::fs::File::open(project.report_path(name)).unwrap());
+        Picture::open(&project.report_path(name))
+    }
+
+    pub fn open(path: &Path) -> Picture {
+        let file = std::io::BufReader::new(fs::File::open(path).unwrap());
         let mut reader = png::Decoder::new(file).read_info().unwrap();
         let mut bytes = vec![0; reader.output_buffer_size().unwrap()];
         let frame = reader.next_frame(&mut bytes).unwrap();
         Picture { size: (frame.width, frame.height), samples: frame.color_type.samples(), bytes }
     }
 
+    /// How many of its pixels are clearly red.
+    pub fn red(&self) -> usize {
+        count_red(&self.bytes, self.samples)
+    }
+
     pub fn at(&self, x: usize, y: usize) -> &[u8] {
         &self.bytes[(y * self.size.0 as usize + x) * self.samples..][..3]
     }
+}
+
+pub fn count_red(bytes: &[u8], samples: usize) -> usize {
+    bytes
+        .chunks(samples)
+        .filter(|pixel| pixel[0].saturating_sub(pixel[1].max(pixel[2])) > 40)
+        .count()
+}
+
+/// Each frame's delay in hundredths of a second, size and RGBA pixels.
+pub fn gif_frames(path: &Path) -> Vec<gif::Frame<'static>> {
+    let mut options = gif::DecodeOptions::new();
+    options.set_color_output(gif::ColorOutput::RGBA);
+    options
+        .read_info(fs::File::open(path).unwrap())
+        .unwrap()
+        .into_iter()
+        .map(Result::unwrap)
+        .collect()
 }
 
 /// `name:element` for each test case, as a strict parser reads them.

@@ -256,6 +256,11 @@ const actionCalls = {
   isPassword: (_, /** @type {Locator} */ locator) =>
     inputType(controlOf(existing(locator), "input")) === "password",
 
+  focusedPassword() {
+    const focused = focusedElement();
+    return focused?.matches("input[type=password]") ? /** @type {HTMLInputElement} */ (focused).value : null;
+  },
+
   choose: (_, /** @type {string} */ choice) =>
     attempt("select", (element) => choose(element, choice)),
 

@@ -97,6 +97,16 @@ function isExposed(element, modal) {
   return isRendered(element) && getComputedStyle(element).visibility === "visible";
 }
 
+/** What has the focus, inside open shadow roots and frames of the same origin. */
+function focusedElement() {
+  let focused = document.activeElement;
+  for (;;) {
+    const inner = focused?.shadowRoot ?? /** @type {HTMLIFrameElement?} */ (focused)?.contentDocument;
+    if (!inner?.activeElement) return focused;
+    focused = inner.activeElement;
+  }
+}
+
 function openModal() {
   const dialogs = inside([document]).filter(
     (each) => each.localName === "dialog" && each.matches(":modal"),

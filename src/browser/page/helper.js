@@ -9,6 +9,7 @@ const calls = {
   ...actionCalls,
   ...readCalls,
   ...pictureCalls,
+  ...steadyCalls,
   ...vicinityCalls,
 };
 

@@ -38,7 +38,25 @@ function cover(locators) {
   };
 }
 
-let uncover = () => {};
+/** Gathers the text that comes into view: a secret may show for a moment between two looks. */
+function watcher() {
+  /** @type {Set<string>} */
+  const texts = new Set();
+  const observer = new MutationObserver((changes) => {
+    const nodes = changes.flatMap(({ type, target, addedNodes }) =>
+      type === "childList" ? [...addedNodes] : [target],
+    );
+    for (const node of new Set(nodes)) {
+      const element = node instanceof Element ? node : node.parentElement;
+      if (!element?.checkVisibility()) continue;
+      // biome-ignore lint/performance/useDomNodeTextContent: only what is drawn counts
+      texts.add(node instanceof HTMLElement ? node.innerText : (node.textContent ?? ""));
+    }
+  });
+  return { texts, observer };
+}
+
+const watchers = [watcher(), watcher()];
 
 /** @type {Calls} */
 const pictureCalls = {
@@ -63,13 +81,38 @@ const pictureCalls = {
     const page = document.scrollingElement ?? document.documentElement;
     const width = Math.max(page?.scrollWidth ?? 0, innerWidth);
     const height = Math.max(page?.scrollHeight ?? 0, innerHeight);
-    uncover = cover(covered);
+    // Where text runs from the right or upwards, the page overflows into negative places.
+    const { direction, writingMode } = getComputedStyle(document.body ?? document.documentElement);
+    const isVertical = writingMode !== "horizontal-tb";
+    const fromRight = isVertical ? writingMode.endsWith("-rl") : direction === "rtl";
+    const fromBottom = isVertical && (direction === "rtl") !== (writingMode === "sideways-lr");
+    const [x, y] = [fromRight ? innerWidth - width : 0, fromBottom ? innerHeight - height : 0];
+    releases.push(cover(covered));
     return {
-      page: { x: 0, y: 0, width, height },
+      page: { x, y, width, height },
       viewport: { x: scrollX, y: scrollY, width: innerWidth, height: innerHeight },
       density: devicePixelRatio,
     };
   },
 
-  uncover: () => uncover(),
+  partOfViewport(_, /** @type {Locator} */ locator) {
+    const { x, y, width, height } = extent(visible(locator)).getBoundingClientRect();
+    return {
+      x: Math.round(x) / innerWidth,
+      y: Math.round(y) / innerHeight,
+      width: Math.round(width) / innerWidth,
+      height: Math.round(height) / innerHeight,
+    };
+  },
+
+  passingText(_, /** @type {number} */ which, /** @type {boolean} */ goesOn) {
+    const { texts, observer } = watchers[which];
+    const text = [...texts].join("\n");
+    texts.clear();
+    const attributeFilter = ["class", "style", "hidden", "open"];
+    const changes = { subtree: true, childList: true, characterData: true, attributeFilter };
+    if (goesOn) observer.observe(document, changes);
+    else observer.disconnect();
+    return text;
+  },
 };

@@ -45,6 +45,12 @@ impl Exports {
         Ok(())
     }
 
+    /// For a run that cannot start: what an earlier one wrote must not pass for its result.
+    pub fn remove_stale(&self) {
+        let replaced = self.0.iter().filter(|(format, _)| **format != Format::Summary);
+        replaced.for_each(|(_, path)| drop(path.canonicalize().and_then(fs::remove_file)));
+    }
+
     /// Refuses a file that the report folder has under the same name.
     pub fn check(&self, report: &Path) -> Result<(), String> {
         let is_ours = |path: &&PathBuf| {

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::browser::coverage::{Block, Collected, ScriptCounts};
+use super::counts::Block;
+use super::{Collected, Ran};
 use crate::record::coverage::{
     CountedRange, Coverage, FunctionCoverage, ScriptCoverage, SheetCoverage,
 };
@@ -10,14 +11,14 @@ use crate::redact::{Clean, Redactor};
 
 pub fn mask(collected: &Collected, redactor: &Redactor) -> Coverage {
     let mut scripts = BTreeMap::new();
-    for (((url, _), _), counts) in &collected.scripts {
+    for ran in &collected.scripts {
         // The inline scripts of a page share its URL.
-        let url = redactor.clean(url);
+        let url = redactor.clean(&ran.url);
         let mut keys = [url.clone()]
             .into_iter()
             .chain((2_usize..).map(|number| Clean::of(&[&url, &" (", &number, &")"])));
         let key = keys.find(|key| !scripts.contains_key(key)).unwrap_or_default();
-        scripts.insert(key, script_coverage(url, counts, redactor));
+        scripts.insert(key, script_coverage(url, ran, redactor));
     }
     let css = collected.sheets.iter().map(|((url, _), usage)| {
         let ranges: Vec<_> = usage
@@ -34,26 +35,47 @@ pub fn mask(collected: &Collected, redactor: &Redactor) -> Coverage {
         });
         SheetCoverage { url: redactor.clean(url), ranges, used_bytes, total_bytes: usage.length }
     });
-    Coverage { name: "final", timestamp: jiff::Timestamp::now(), scripts, css: css.collect() }
+    Coverage {
+        name: "final",
+        timestamp: jiff::Timestamp::now(),
+        scripts,
+        css: css.collect(),
+        sources: BTreeMap::new(),
+        warnings: Default::default(),
+    }
 }
 
-fn script_coverage(url: Clean, counts: &ScriptCounts, redactor: &Redactor) -> ScriptCoverage {
+fn script_coverage(
+    url: Clean,
+    Ran { source, counts, .. }: &Ran,
+    redactor: &Redactor,
+) -> ScriptCoverage {
     let range = |&Block { start_offset, end_offset, count }: &Block| CountedRange {
         start_offset,
         end_offset,
         count,
     };
-    let functions: Vec<_> = counts
+    // A bundle has tens of thousands, which are masked far sooner together.
+    let names: String = counts
         .functions()
-        .map(|(name, (start_line, end_line), blocks)| FunctionCoverage {
-            name: redactor.clean(name),
-            start_line,
-            end_line,
-            hit_count: blocks[0].count,
-            ranges: blocks.iter().map(range).collect(),
-        })
+        .flat_map(|(name, _)| [name.lines().next().unwrap_or_default(), "\n"])
         .collect();
+    let functions: Vec<_> =
+        (counts.functions().zip(redactor.clean_code(&names).lines_trimmed(|name| name)))
+            .map(|((_, blocks), name)| FunctionCoverage {
+                name,
+                start_line: source.line_at(blocks[0].start_offset),
+                end_line: source.line_at(blocks[0].end_offset.saturating_sub(1)),
+                hit_count: blocks[0].count,
+                ranges: blocks.iter().map(range).collect(),
+            })
+            .collect();
     let byte_ranges =
         functions.iter().flat_map(|function| function.ranges.iter().copied()).collect();
-    ScriptCoverage { url, lines: counts.lines().collect(), byte_ranges, functions }
+    ScriptCoverage {
+        url,
+        lines: source.hits(&counts.blocks()).into_iter().collect(),
+        byte_ranges,
+        functions,
+    }
 }

@@ -1,22 +1,13 @@
 //! Commands that take pictures.
 
-use std::path::{Component, Path};
+use super::shot::{Aim, Shot, shoot};
+use super::{FILE, given_name};
+use crate::browser::{Area, BrowserError, Locator, Poise};
+use crate::command::signature::{Flag, LOCATOR, Param};
+use crate::command::{Args, Command, Fault, Result, Run, State};
+use crate::picture::Withheld;
 
-use super::signature::{Flag, LOCATOR, Param};
-use super::{Args, Command, Fault, Result, Run, State};
-use crate::browser::{Area, BrowserError};
-
-const BLUR: Flag = Flag::with("--blur", LOCATOR.any());
-const FILE: Param = Param::new("FILE").optional().checked(|name| {
-    let stays_inside = Path::new(name)
-        .components()
-        .all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
-    if stays_inside && !name.is_empty() {
-        Ok(())
-    } else {
-        Err("the picture's name must be a path inside the script's report folder".to_owned())
-    }
-});
+pub(super) const BLUR: Flag = Flag::with("--blur", LOCATOR.any());
 
 pub const COMMANDS: &[Command] = &[
     Command::new("screenshot", &[FILE], Run::Later(|state, args| Box::pin(screenshot(state, args))))
@@ -24,7 +15,7 @@ pub const COMMANDS: &[Command] = &[
         .flags(&[BLUR])
         .about(
             "Saves the whole page as a PNG in the script's report folder, and prints its path. FILE defaults to \
-             `0001.png`, counting up; one that the script has used already gets a number. `--blur` covers every match with a grey box.",
+             `0001.png`, counting up; one that the script has used already gets a number. `--blur` covers every match with a grey box. Fonts and pictures are waited for, and secrets are [covered](secrets.md#in-pictures).",
         )
         .example("screenshot --blur .total cart.png"),
     Command::new("screenshot-sel", &[LOCATOR, FILE], Run::Later(|state, args| Box::pin(screenshot(state, args))))
@@ -44,24 +35,27 @@ async fn screenshot(state: &mut State, args: &Args) -> Result {
     let (area, prefix) = locator
         .as_ref()
         .map_or((Area::WholePage, ""), |locator| (Area::Element { locator, padding }, "sel-"));
-    let covered: Vec<_> = args
-        .all("--blur")
-        .into_iter()
-        .map(|text| text.parse().map_err(Fault::usage))
-        .collect::<Result<_>>()?;
+    let blurred = blurred(args)?;
     let (page, deadline) = state.page().await?;
-    let picture = page.screenshot(area, &covered, deadline).await?;
-    let name = match args.get("FILE") {
-        Some(name) => state.pictures.mask(name.trim_start_matches("./"), state.variables.used()),
-        None => state.pictures.next_name(prefix),
-    };
-    keep(state, &name, &picture.png)
+    let aim = Aim { area, blurred: &blurred, poise: Poise::Loaded, persists: true };
+    let shot = shoot(state, &page, aim, deadline).await?;
+    let name = given_name(state, args).unwrap_or_else(|| state.keeper.next_name(prefix));
+    keep(state, &name, &shot)
 }
 
-fn keep(state: &mut State, name: &str, png: &[u8]) -> Result {
-    let file = state.pictures.save(name, png)?;
-    state.print(format!("{}\n", state.pictures.path(&file).display()));
-    state.log.pictures.push(file);
+pub(super) fn blurred(args: &Args) -> Result<Vec<Locator>> {
+    args.all("--blur").into_iter().map(|text| text.parse().map_err(Fault::usage)).collect()
+}
+
+fn keep(state: &mut State, name: &str, shot: &std::result::Result<Shot, Withheld>) -> Result {
+    match shot {
+        Ok(shot) => {
+            let file = shot.keep(state, name)?;
+            state.print(format!("{}\n", state.keeper.path(&file).display()));
+            state.log.pictures.push(file);
+        }
+        Err(why) => state.log.notes.push(format!("[the picture is withheld: {why}]")),
+    }
     Ok(())
 }
 
@@ -74,17 +68,17 @@ pub async fn picturing_failure(
 ) -> Result {
     if let Err(BrowserError::No(_)) = outcome {
         let (page, deadline) = state.page().await?;
-        if let Ok(picture) = page.screenshot(Area::WholePage, &[], deadline).await {
-            let selector = state.pictures.mask(args.text("LOC"), state.variables.used());
+        if let Ok(shot) = shoot(state, &page, Aim::at(Area::WholePage), deadline).await {
+            let selector = state.keeper.mask(args.text("LOC"), state.variables.used());
             let label = selector
                 .replace(['#', '\'', '"', '[', ']', '*'], "")
                 .replace(['.', ',', ' ', '/', '>'], "-");
             keep(
                 state,
                 &format!("{command}-fail-{}.png", &label[..label.floor_char_boundary(40)]),
-                &picture.png,
+                &shot,
             )?;
-            state.pictures.viewport = picture.is_viewport.then_some(picture.png);
+            state.keeper.viewport = shot.ok();
         }
     }
     Ok(outcome?)

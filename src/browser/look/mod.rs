@@ -1,0 +1,119 @@
+//! Asks Chrome which text lies where, in all frames and shadow roots, closed ones too.
+
+mod runs;
+mod snapshot;
+
+use std::time::Duration;
+
+use futures_util::future::{join, join_all, try_join};
+use serde::Deserialize;
+use serde_json::json;
+
+use runs::Process;
+use snapshot::Snapshot;
+
+use super::connection::Session;
+use super::wire::Raw;
+use super::{Deadline, Page, Result};
+use crate::picture::{Layout, Rectangle};
+
+/// A cross-site frame that takes longer is covered whole.
+const FRAME_LIMIT: Duration = Duration::from_secs(3);
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Metrics {
+    /// In the unit of a snapshot.
+    visual_viewport: Viewport,
+    css_visual_viewport: Viewport,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Viewport {
+    page_x: f64,
+    page_y: f64,
+    client_width: f64,
+    client_height: f64,
+}
+
+/// Each is told of the text that has passed since its own last look.
+#[derive(Clone, Copy)]
+pub enum Watcher {
+    Picture,
+    Camera,
+}
+
+impl Page {
+    pub(super) async fn stop_watching(
+        &self,
+        watcher: Watcher,
+        deadline: Deadline,
+    ) -> Result<String> {
+        self.ask_once(&self.main_frame(), "passingText", json!([watcher as u8, false]), deadline)
+            .await
+    }
+
+    /// `goes_on` says that another look will follow, and wants to know what has passed in between.
+    pub(super) async fn look(
+        &self,
+        watcher: Watcher,
+        goes_on: bool,
+        deadline: Deadline,
+    ) -> Result<Layout> {
+        let document = self.document();
+        let frame = self.main_frame();
+        let passing = self.ask_once::<String>(
+            &frame,
+            "passingText",
+            json!([watcher as u8, goes_on]),
+            deadline,
+        );
+        let own = async {
+            let metrics = self.session.call(Raw::new("Page.getLayoutMetrics", json!({})));
+            try_join(Snapshot::take(&self.session), metrics).await
+        };
+        let (own, frames) = join(try_join(passing, own), self.cross_site_frames()).await;
+        let (passing, (snapshot, metrics)): (_, (_, Metrics)) = own?;
+
+        let Viewport { page_x, page_y, client_width, client_height } = metrics.css_visual_viewport;
+        let main = Process {
+            session: self.session.id().to_owned(),
+            owner: None,
+            snapshot: Some(snapshot),
+        };
+        let unit = metrics.visual_viewport.client_width / client_width;
+        let (runs, unseen) = runs::of(&main, &frames, if unit.is_normal() { unit } else { 1.0 });
+        let viewport =
+            Rectangle { x: page_x, y: page_y, width: client_width, height: client_height };
+        Ok(Layout { viewport, document, runs, passing, unseen })
+    }
+
+    async fn cross_site_frames(&self) -> Vec<Process> {
+        let others = Vec::from_iter(self.activity.borrow().frame_sessions.clone());
+        let limit = Deadline::after(FRAME_LIMIT);
+        let read = async |(frame_id, session): &(String, Session)| {
+            let parents =
+                others.iter().map(|(_, parent)| parent).filter(|it| it.id() != session.id());
+            let mut owner = owner_in(&self.session, frame_id).await;
+            for parent in parents.filter(|_| self.activity.borrow().frames.get(frame_id).is_some())
+            {
+                if owner.is_none() {
+                    owner = limit.limit(owner_in(parent, frame_id)).await.flatten();
+                }
+            }
+            // A worker has no owner.
+            let owner = Some(owner?);
+            let snapshot = limit.limit(Snapshot::take(session)).await.and_then(Result::ok);
+            Some(Process { session: session.id().to_owned(), owner, snapshot })
+        };
+        join_all(others.iter().map(read).collect::<Vec<_>>()).await.into_iter().flatten().collect()
+    }
+}
+
+/// The session, and its id for the element that holds the frame.
+async fn owner_in(parent: &Session, frame_id: &str) -> Option<(String, i64)> {
+    let ask = Raw::new("DOM.getFrameOwner", json!({"frameId": frame_id}));
+    let owner: serde_json::Value = parent.call(ask).await.ok()?;
+    Some((parent.id().to_owned(), owner["backendNodeId"].as_i64()?))
+}

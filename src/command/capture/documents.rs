@@ -1,0 +1,90 @@
+//! `pdf` and `har`.
+
+use std::sync::Arc;
+
+use super::keeper::Late;
+use super::shot::{Aim, off_thread, shoot};
+use super::{FILE, given_name, har};
+use crate::browser::{Area, Deadline, Poise};
+use crate::command::{Args, Command, Fault, Result, Run, State};
+use crate::picture::Finder;
+use crate::redact::Redactor;
+
+pub const HAR_FILE: &str = "requests.har";
+
+pub const COMMANDS: &[Command] = &[
+    Command::new("pdf", &[FILE], Run::Later(|state, args| Box::pin(pdf(state, args))))
+        .passive()
+        .about(
+            "Prints the page to a PDF in the script's report folder, and prints its path. FILE defaults to `page.pdf`. \
+             If the page holds a secret, the PDF holds a picture of the page in which that is covered.",
+        )
+        .example("pdf cart.pdf"),
+    Command::new("har", &[FILE], Run::Later(|state, args| Box::pin(save_har(state, args))))
+        .passive()
+        .about("Writes the script's requests so far as [HAR](pictures.md#har), with secrets masked, and prints its path. FILE defaults to `requests.har`.")
+        .example("har"),
+];
+
+async fn pdf(state: &mut State, args: &Args) -> Result {
+    let (page, deadline) = state.page().await?;
+    let printed = page.print(deadline).await?;
+    let (mut pdf, mut sight, mut covers) = (printed.bytes, printed.sight, None);
+    // Nothing can be painted over a PDF's text, and a print is laid out anew.
+    if Finder::new(state.redactor().await).finds_any(&sight) {
+        let aim = Aim { poise: Poise::Loaded, ..Aim::at(Area::WholePage) };
+        let shot = match shoot(state, &page, aim, deadline).await? {
+            Ok(shot) => shot,
+            Err(why) => {
+                state.log.notes.push(format!("[the PDF is withheld: {why}]"));
+                return Ok(());
+            }
+        };
+        state
+            .log
+            .notes
+            .push("[the page holds a secret, so the PDF holds a picture of it]".to_owned());
+        pdf = state.visit.print_picture(&shot.png, Deadline::after(state.timeout)).await?;
+        (sight, covers) = (shot.sight, Some(shot.covers));
+    }
+    let name = given_name(state, args).unwrap_or_else(|| "page.pdf".to_owned());
+    let file = state.keeper.save(&name, &pdf)?;
+    state.keeper.look_again(state.step, vec![file.clone()], move |redactor: &Redactor| {
+        let mut finder = Finder::new(redactor.clone());
+        let is_safe = match covers {
+            Some(covers) => finder.covers(&sight) == Ok(covers),
+            None => !finder.finds_any(&sight),
+        };
+        let why = "it shows a secret that became known later";
+        Ok(if is_safe { Late::Unchanged } else { Late::Withheld(why.to_owned()) })
+    });
+    state.print(format!("{}\n", state.keeper.path(&file).display()));
+    state.log.files.push(file);
+    Ok(())
+}
+
+async fn save_har(state: &mut State, args: &Args) -> Result {
+    let name = given_name(state, args).unwrap_or_else(|| HAR_FILE.to_owned());
+    let (page, deadline) = state.page().await?;
+    page.settle(deadline).await?;
+    let file = write_har(state, &name).await?;
+    state.print(format!("{}\n", state.keeper.path(&file).display()));
+    Ok(())
+}
+
+/// Returns the file's name.
+pub async fn write_har(state: &mut State, name: &str) -> Result<String> {
+    let transfers = Arc::new(state.visit.transfers(Deadline::after(state.timeout)).await);
+    let browser = state.surroundings.browser.product().unwrap_or_default().to_owned();
+    let render = move |redactor: &Redactor| har::render(&transfers, &browser, redactor);
+    let (redactor, render_now) = (state.redactor().await, render.clone());
+    let text = off_thread(move || render_now(&redactor)).await;
+    let file = state.keeper.save(name, text.as_bytes())?;
+    let (folder, own) = (state.keeper.folder(), file.clone());
+    state.keeper.look_again(state.step, vec![file.clone()], move |redactor: &Redactor| {
+        folder.write(&own, render(redactor)).map_err(|error| Fault::from(&error))?;
+        Ok(Late::Unchanged)
+    });
+    state.log.files.push(file.clone());
+    Ok(file)
+}

@@ -1,0 +1,94 @@
+//! Which text lay where on a page, at one moment.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Rectangle {
+    pub x: f64,
+    pub y: f64,
+    pub width: f64,
+    pub height: f64,
+}
+
+impl Rectangle {
+    /// All of a picture, where places are parts of it.
+    pub const WHOLE: Rectangle = Rectangle { x: 0.0, y: 0.0, width: 1.0, height: 1.0 };
+
+    pub fn between((x, y): (f64, f64), (right, bottom): (f64, f64)) -> Rectangle {
+        Rectangle { x, y, width: right - x, height: bottom - y }
+    }
+
+    pub fn right(self) -> f64 {
+        self.x + self.width
+    }
+
+    pub fn bottom(self) -> f64 {
+        self.y + self.height
+    }
+
+    pub fn contains(self, other: Rectangle) -> bool {
+        self.x <= other.x
+            && self.y <= other.y
+            && other.right() <= self.right()
+            && other.bottom() <= self.bottom()
+    }
+
+    pub fn union(self, other: Rectangle) -> Rectangle {
+        let far = (self.right().max(other.right()), self.bottom().max(other.bottom()));
+        Rectangle::between((self.x.min(other.x), self.y.min(other.y)), far)
+    }
+
+    pub fn intersection(self, other: Rectangle) -> Option<Rectangle> {
+        let far = (self.right().min(other.right()), self.bottom().min(other.bottom()));
+        let common = Rectangle::between((self.x.max(other.x), self.y.max(other.y)), far);
+        (common.width > 0.0 && common.height > 0.0).then_some(common)
+    }
+
+    pub fn grown(self, by: f64) -> Rectangle {
+        Rectangle::between((self.x - by, self.y - by), (self.right() + by, self.bottom() + by))
+    }
+
+    /// With `whole` as the square from 0 to 1.
+    pub fn as_part_of(self, whole: Rectangle) -> Rectangle {
+        Rectangle {
+            x: (self.x - whole.x) / whole.width,
+            y: (self.y - whole.y) / whole.height,
+            width: self.width / whole.width,
+            height: self.height / whole.height,
+        }
+    }
+}
+
+/// Places are in CSS pixels of the top document.
+#[derive(Default, PartialEq)]
+pub struct Layout {
+    pub viewport: Rectangle,
+    /// Counts the documents that the tab has held.
+    pub document: u64,
+    /// In the order of the documents, frames and shadow roots included.
+    pub runs: Vec<TextRun>,
+    /// The text that has come into view since the layout before, and may have gone again.
+    pub passing: String,
+    /// What only a print may show: hidden text, the title, and where links lead.
+    pub unseen: String,
+}
+
+/// One node's text on one line, or all of a field's.
+#[derive(PartialEq)]
+pub struct TextRun {
+    pub text: String,
+    /// Runs of one block read on from each other.
+    pub block: usize,
+    /// What must be covered to hide it, and how wide it is.
+    pub cover: Rectangle,
+    pub kind: TextKind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum TextKind {
+    Plain,
+    /// With the field's id in its process.
+    Field(i64),
+    /// A filled field with a sensitive name, or a frame that could not be read.
+    AlwaysCovered,
+}
