@@ -106,7 +106,8 @@ addEventListener("hashchange", openLinkedScript);
 addEventListener("DOMContentLoaded", () => {
   const comforts = { "#theme": offerTheme, ".copy": offerCopy, ".slider": offerSlider };
   for (const [selector, offer] of Object.entries(comforts)) {
-    for (const each of document.querySelectorAll(selector)) offer(/** @type {HTMLElement} */ (each));
+    for (const each of document.querySelectorAll(selector))
+      offer(/** @type {HTMLElement} */ (each));
   }
   const search = document.getElementById("search");
   if (search instanceof HTMLInputElement) offerSearch(search);

@@ -115,7 +115,11 @@ impl Collector {
         }
         let others = json!({"patterns": [format!("^(?!{OUR_SCRIPT}$)")], "skipAnonymous": true});
         // A popup's first, empty document is made while it is still paused, and must not pause again.
-        let first = if may_share { "if (!frameElement && document.URL !== 'about:blank') debugger;" } else { "" };
+        let first = if may_share {
+            "if (!frameElement && document.URL !== 'about:blank') debugger;"
+        } else {
+            ""
+        };
         let source =
             format!("{first}{}//# sourceURL={OUR_SCRIPT}", include_str!("page/leaving.js"));
         let hook = json!({"source": source, "worldName": "cdptest"});

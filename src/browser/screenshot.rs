@@ -59,7 +59,11 @@ struct Measured {
 }
 
 /// A box of the viewport, as whole pixels of the document and with padding around it.
-fn in_document(element: Rectangle, Measured { page, viewport, .. }: Measured, padding: f64) -> Rectangle {
+fn in_document(
+    element: Rectangle,
+    Measured { page, viewport, .. }: Measured,
+    padding: f64,
+) -> Rectangle {
     let (left, top) = ((element.x + viewport.x).round(), (element.y + viewport.y).round());
     let (x, y) = ((left - padding).max(page.x), (top - padding).max(page.y));
     let size = |length: f64| (length.round() + padding).max(1.0);
@@ -200,7 +204,7 @@ impl Page {
             (wanted != viewport || scale < 1.0).then_some(Rectangle { width, height, ..wanted });
         let command = CaptureScreenshotParams {
             // A clip counts from the page's top left corner, wherever the document's origin is.
-clip: clip.map(|Rectangle { x, y, width, height }| Viewport {
+            clip: clip.map(|Rectangle { x, y, width, height }| Viewport {
                 x: x - page.x,
                 y: y - page.y,
                 width,

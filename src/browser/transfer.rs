@@ -122,7 +122,10 @@ impl Recorder {
             ("Network.requestWillBeSentExtraInfo", _) => hops.sent.push(heard.headers),
             ("Network.responseReceivedExtraInfo", _) => hops.received.push(heard.headers),
             ("Network.dataReceived", Some(last)) => last.size += heard.data_length,
-            ("Network.responseReceived", Some(last)) => last.reply = heard.response?,
+            // Chrome does not always report the end of a request whose document has gone.
+            ("Network.responseReceived", Some(last)) => {
+                (last.reply, last.ended) = (heard.response?, Some(heard.timestamp))
+            }
             ("Network.requestWillBeSent", Some(last)) => {
                 (last.reply, last.ended) =
                     (heard.response.unwrap_or_default(), Some(heard.timestamp));

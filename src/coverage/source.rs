@@ -85,17 +85,19 @@ impl Source {
         /// A map that names a later line is taken to be damaged.
         const MOST_LINES: u32 = 2_000_000;
         self.marks.get_or_init(|| {
+            let units: Vec<_> = self.text.encode_utf16().collect();
+            // A bracket or comma does not run, and often lies just outside the block that it ends.
+            let is_code = |offset: usize| {
+                !"{}),;]".contains(char::from_u32(units[offset].into()).unwrap_or('a'))
+            };
             let marks = map.tokens().filter(|token| token.has_source()).filter_map(|token| {
                 let generated = self.lines().get(token.get_dst_line() as usize)?;
                 // A bundler may put a line's mark before its indentation.
                 let offset =
                     (generated.start + token.get_dst_col() as usize).max(generated.code.start);
                 let (source, line) = (token.get_src_id(), token.get_src_line());
-                (offset < generated.code.end && line < MOST_LINES).then_some(Mark {
-                    offset,
-                    source,
-                    line,
-                })
+                (offset < generated.code.end && is_code(offset) && line < MOST_LINES)
+                    .then_some(Mark { offset, source, line })
             });
             let mut marks: Vec<_> = marks.collect();
             marks.sort_by_key(|mark| mark.offset);

@@ -82,7 +82,8 @@ impl Settings {
             coverage: true,
             ..Settings::default()
         };
-        settings.report.folder = code.target.join("cdptest").join(&code.suite).components().collect();
+        settings.report.folder =
+            code.target.join("cdptest").join(&code.suite).components().collect();
         let layers = [Layer::from_file()?, code.options, Layer::from_variables(), flags];
         settings.apply(&layers)?;
         if settings.fail_under_coverage.is_some() && !settings.coverage {

@@ -99,7 +99,7 @@ fn source_maps_lead_back_to_the_sources_and_a_missing_one_is_named() {
     let project = bundled_app();
     project.run("run --root scripts --serve site").exits(0);
     let coverage = project.json("a/coverage.json");
-    let lines = json!({"lines": {"2": 1, "3": 1, "4": 1, "5": 1, "6": 0, "7": 1}});
+    let lines = json!({"lines": {"2": 1, "3": 1, "4": 1, "6": 0}});
     assert_eq!(coverage["sources"], json!({"src/external.ts": lines, "src/inline.ts": lines}));
     assert_has(coverage["warnings"][0].as_str().unwrap(), "/js/missing.js cannot be read");
 
@@ -108,14 +108,11 @@ fn source_maps_lead_back_to_the_sources_and_a_missing_one_is_named() {
         |file, rest| format!("SF:{}\n{rest}", project.path(file).canonicalize().unwrap().display());
     assert_has(
         &lcov,
-        &record(
-            "src/inline.ts",
-            "DA:2,2\nDA:3,2\nDA:4,2\nDA:5,2\nDA:6,0\nDA:7,2\nLF:6\nLH:5\nend_of_record",
-        ),
+        &record("src/inline.ts", "DA:2,2\nDA:3,2\nDA:4,2\nDA:6,0\nLF:4\nLH:3\nend_of_record"),
     );
-    assert_has(&lcov, &record("src/external.ts", "DA:2,3\nDA:3,3\nDA:4,2\nDA:5,2\nDA:6,1\n"));
+    assert_has(&lcov, &record("src/external.ts", "DA:2,3\nDA:3,3\nDA:4,2\nDA:6,1\n"));
     assert_has(&lcov, &record("site/js/missing.js", "DA:1,2\n"));
-    assert_has(&project.read("coverage.md"), "|---|\n| 83.33% | 1 of 6 | src/inline.ts |");
+    assert_has(&project.read("coverage.md"), "|---|\n| 75% | 1 of 4 | src/inline.ts |");
 
     let look = "navigate /index.html\nclick 'link=of lines ran'\ntext .notice\nstdout missing.js\n\
                 click 'td a'\ntext .missed\nstdout '^✗ +return 2;$'\n";
@@ -127,10 +124,10 @@ fn source_maps_lead_back_to_the_sources_and_a_missing_one_is_named() {
 fn a_gate_on_coverage_decides_the_exit_code() {
     let project = bundled_app();
     let run = |words: &str| project.run(&format!("run --root scripts --serve site {words}"));
-    run("--fail-under-coverage 93")
+    run("--fail-under-coverage 90.9")
         .exits(0)
-        .says("gate: 93.33% of the lines ran, and 93% must run.");
-    run("--fail-under-coverage 94").exits(1).says("failed: 2 scripts: 2 passed");
+        .says("gate: 90.9% of the lines ran, and 90.9% must run.");
+    run("--fail-under-coverage 91").exits(1).says("failed: 2 scripts: 2 passed");
     assert_has(&project.read("index.md"), "Exit code 1: the coverage gate was missed.");
     run("--fail-under-coverage 100 --coverage-exclude src/inline.ts").exits(0);
     run("--fail-under-coverage 0 --coverage-exclude *").exits(1).says("No line was counted");

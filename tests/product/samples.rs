@@ -18,7 +18,7 @@ pub fn sample_reports() -> Project {
         std::fs::rename(project.path(REPORT), project.path("reports").join(name)).unwrap();
     };
     project.run("run --root suite suite/idle.txt").exits(0);
-    project.run(&words("red", "--root suite --repeat 2")).exits(2);
+    project.run(&words("red", "--root suite --repeat 2 --filmstrip")).exits(2);
     keep("red");
     project.run(&words("green", "--root suite/cart --exclude checkout.txt")).exits(0);
     keep("green");

@@ -72,7 +72,10 @@ const PLACES: [(&str, &str); 20] = [
         "right-to-left",
         "<p id=a style='margin: 300px 1900px; width: 200px'></p><script>document.dir = 'rtl'; put(a).scrollIntoView({inline: 'center'})</script>",
     ),
-    ("vertical", "<p id=a style='margin: 100px 1900px'></p><script>document.body.style.writingMode = 'vertical-rl'; put(a).scrollIntoView({block: 'center'})</script>"),
+    (
+        "vertical",
+        "<p id=a style='margin: 100px 1900px'></p><script>document.body.style.writingMode = 'vertical-rl'; put(a).scrollIntoView({block: 'center'})</script>",
+    ),
 ];
 
 /// The archive of a page that shows the `S` of the script's `inject` line.

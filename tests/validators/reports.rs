@@ -41,8 +41,13 @@ fn axe_finds_no_violation_in_light_or_dark_and_wide_or_narrow() {
     let run = |words: &str| {
         project.run(&format!("run --serve reports --timeout 1m --coverage=off {words}"))
     };
+    assert!(
+        ["red/coverage.html", "red/badge/report.html"]
+            .iter()
+            .all(|it| project.path(&format!("audits/{it}.txt")).exists())
+    );
     run("audits/control.html.txt").exits(1).says("document-title");
-    run("audits --exclude control.*").exits(0).says("16 passed");
+    run("audits --exclude control.*").exits(0).says(" 0 failed");
 }
 
 #[test]

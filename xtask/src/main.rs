@@ -17,7 +17,7 @@ const USAGE: &str = "usage: cargo xtask TASK
   demo            run the demo shop's scripts, and say where the report is
   test [ARG...]   run all tests; the arguments go to `cargo test`
   apps            test apps from npm (needs Node.js and npm)
-  validate        check the reports with axe-core, JSON Schemas and actionlint (needs npm, actionlint)
+  validate        have other people's programs check what cdptest writes (see docs/architecture.md)
   leptos          test a Leptos app (needs the wasm32-unknown-unknown target)
   stress [ROUNDS] repeat the script fixtures with every core kept busy
   bench [WORK...] time cdptest beside Playwright (needs Node.js and npm)

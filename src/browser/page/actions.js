@@ -258,7 +258,9 @@ const actionCalls = {
 
   focusedPassword() {
     const focused = focusedElement();
-    return focused?.matches("input[type=password]") ? /** @type {HTMLInputElement} */ (focused).value : null;
+    return focused?.matches("input[type=password]")
+      ? /** @type {HTMLInputElement} */ (focused).value
+      : null;
   },
 
   choose: (_, /** @type {string} */ choice) =>

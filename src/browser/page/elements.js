@@ -101,7 +101,8 @@ function isExposed(element, modal) {
 function focusedElement() {
   let focused = document.activeElement;
   for (;;) {
-    const inner = focused?.shadowRoot ?? /** @type {HTMLIFrameElement?} */ (focused)?.contentDocument;
+    const inner =
+      focused?.shadowRoot ?? /** @type {HTMLIFrameElement?} */ (focused)?.contentDocument;
     if (!inner?.activeElement) return focused;
     focused = inner.activeElement;
   }

@@ -5,7 +5,10 @@
 /** @type {Calls} */
 const calls = {
   turn: () => nextTask(),
-  frame: () => nextTask().then(nextFrame).then(nextTask),
+  frame: () =>
+    nextTask()
+      .then(nextFrame)
+      .then(() => nextTask()),
   ...actionCalls,
   ...readCalls,
   ...pictureCalls,

@@ -66,9 +66,9 @@ function stillAnimations() {
 /** An animation changes the style without changing the document, or the focus. */
 function hideCaret() {
   const focused = focusedElement();
-  const hasCaret = focused?.matches(":read-write");
-  const hiding = hasCaret && focused?.animate({ caretColor: "transparent" }, { fill: "forwards" });
-  return () => void (hiding && hiding.cancel());
+  const field = focused?.matches(":read-write") ? focused : undefined;
+  const hiding = field?.animate({ caretColor: "transparent" }, { fill: "forwards" });
+  return () => void hiding?.cancel();
 }
 
 /** @type {(() => void)[]} */

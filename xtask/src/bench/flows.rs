@@ -1,16 +1,23 @@
 //! The benchmark's work, described once and written out for both tools.
 
-use Step::{Click, Count, Enter, Open, Text};
+use Step::{Click, Compare, Count, Enter, Open, Text};
 
 pub struct Workload {
     pub name: &'static str,
     pub title: &'static str,
     pub flows: Vec<Vec<Step>>,
     pub passes: bool,
+    pub coverage: bool,
     /// How long a wait may take, in milliseconds.
     pub timeout: u32,
     /// The worker counts from which Playwright's best is chosen, for two cores.
     pub workers: &'static [usize],
+}
+
+impl Workload {
+    pub fn has_baselines(&self) -> bool {
+        self.flows.iter().flatten().any(|step| matches!(step, Compare(_)))
+    }
 }
 
 pub enum Step {
@@ -20,6 +27,8 @@ pub enum Step {
     Click(String),
     Text(String, String),
     Count(&'static str, usize),
+    /// Compares an element with its baseline.
+    Compare(&'static str),
 }
 
 pub fn workloads() -> Vec<Workload> {
@@ -28,6 +37,7 @@ pub fn workloads() -> Vec<Workload> {
         title,
         flows,
         passes: true,
+        coverage: false,
         timeout: 10_000,
         workers: &[1, 2, 3, 4],
     };
@@ -36,6 +46,22 @@ pub fn workloads() -> Vec<Workload> {
         vec![Open("/wait".into()), Click("button".into()), Text("output".into(), "done".into())]
     };
     let failing = |_| vec![Open("/backbone/".into()), Text("h1".into(), "something else".into())];
+    let visual = |number: usize| {
+        let items =
+            (0..=number % 4).map(|item| Enter("#new-todo", format!("Task {item} of {number}")));
+        [Open("/backbone/".into())].into_iter().chain(items).chain([Compare("#todoapp")]).collect()
+    };
+    let bundle = || {
+        (0..10)
+            .map(|_| {
+                vec![
+                    Open("/bundle".into()),
+                    Click("button".into()),
+                    Text("output".into(), "done".into()),
+                ]
+            })
+            .collect()
+    };
     vec![
         workload("flows", "40 flows, Backbone TodoMVC", todos("backbone", 40)),
         workload("knockout", "40 flows, Knockout TodoMVC", todos("knockoutjs", 40)),
@@ -53,6 +79,9 @@ pub fn workloads() -> Vec<Workload> {
             workers: &[2, 3, 4, 6],
             ..workload("failing", "12 scripts that fail after 1 s", (0..12).map(failing).collect())
         },
+        workload("visual", "20 visual comparisons", (0..20).map(visual).collect()),
+        workload("bundle", "10 scripts on a 5 MB bundle", bundle()),
+        Workload { coverage: true, ..workload("coverage", "the same, with coverage", bundle()) },
     ]
 }
 
@@ -90,12 +119,13 @@ pub fn as_script(flow: &[Step]) -> String {
         Enter(field, text) => format!("fill '{field}' '{text}'\npress Enter\n"),
         Click(target) => format!("click '{target}'\n"),
         Text(target, text) => format!("text '{target}'\nstdout '^{text}$'\n"),
+        Compare(target) => format!("screenshot-compare '{target}'\n"),
         Count(target, count) => format!("count '{target}'\nstdout '^{count}$'\n"),
     };
     flow.iter().map(line).collect()
 }
 
-pub fn as_playwright_spec(flows: &[Vec<Step>]) -> String {
+pub fn as_playwright_spec(Workload { flows, coverage, .. }: &Workload) -> String {
     let line = |step: &Step| match step {
         Open(path) => format!("  await page.goto('{path}');\n"),
         Enter(field, text) => format!(
@@ -104,6 +134,9 @@ pub fn as_playwright_spec(flows: &[Vec<Step>]) -> String {
         Click(target) => format!("  await page.locator('{target}').click();\n"),
         Text(target, text) => {
             format!("  await expect(page.locator('{target}')).toHaveText('{text}');\n")
+        }
+        Compare(target) => {
+            format!("  await expect(page.locator('{target}')).toHaveScreenshot();\n")
         }
         Count(target, count) => {
             format!("  await expect(page.locator('{target}')).toHaveCount({count});\n")
@@ -116,5 +149,10 @@ pub fn as_playwright_spec(flows: &[Vec<Step>]) -> String {
         )
     };
     "import { expect, test } from '@playwright/test';\n".to_owned()
+        + if *coverage {
+            "import { keepCoverage } from './coverage.mjs';\nkeepCoverage(test);\n"
+        } else {
+            ""
+        }
         + &flows.iter().enumerate().map(test).collect::<String>()
 }

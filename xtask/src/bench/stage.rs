@@ -10,6 +10,8 @@ use anyhow::{Context, Result, ensure};
 use super::flows::{Workload, as_playwright_spec, as_script};
 use crate::shell::{Run, cargo, command, install_from_npm, root, target};
 
+const PLAYWRIGHT: &str = "node_modules/@playwright/test/cli.js";
+
 #[derive(Clone, Copy)]
 pub enum Interface {
     Cli,
@@ -72,14 +74,16 @@ impl Stage {
         for (number, flow) in workload.flows.iter().enumerate() {
             fs::write(scripts.join(format!("flow-{number:02}.txt")), as_script(flow))?;
         }
-        Ok(fs::write(self.folder.join("flows.spec.mjs"), as_playwright_spec(&workload.flows))?)
+        fs::write(self.folder.join("flows.spec.mjs"), as_playwright_spec(workload))?;
+        if workload.has_baselines() {
+            self.execute(command("node", &[PLAYWRIGHT, "test", "--update-snapshots"]), workload)?;
+            self.execute(command(&self.cli, &["run", "--root", "scripts", "--update"]), workload)?;
+        }
+        Ok(())
     }
 
     pub fn playwright(&self, workload: &Workload, workers: usize) -> Result<()> {
-        let test = command(
-            "node",
-            &["node_modules/@playwright/test/cli.js", "test", &format!("--workers={workers}")],
-        );
+        let test = command("node", &[PLAYWRIGHT, "test", &format!("--workers={workers}")]);
         let printed = self.execute(test, workload)?;
         let expected = format!("  {} {}", workload.flows.len(), verdict(workload));
         ensure!(printed.contains(&expected), "Playwright did not print `{expected}`:\n{printed}");
@@ -110,7 +114,7 @@ impl Stage {
             .env("CDPTEST_BROWSER", &self.browser)
             .env("CDPTEST_URL", &self.url)
             .env("CDPTEST_TIMEOUT", format!("{}ms", workload.timeout))
-            .env("CDPTEST_COVERAGE", "off")
+            .env("CDPTEST_COVERAGE", workload.coverage.to_string())
             .env("CDPTEST_REPORT_DIR", "report")
             .output()?;
         let printed =
