@@ -8,6 +8,7 @@ use futures_util::future::join_all;
 use regex::Regex;
 use serde::Deserialize;
 
+use super::scripts::MAP_LIMIT;
 use super::{Deadline, Page, Visit};
 
 /// Of more distinct errors, the first few and the last are kept.
@@ -81,15 +82,15 @@ impl Visit {
         // Chrome keeps its messages until they are asked for, which a passing script need not do.
         deadline.limit(page.session.send(log::EnableParams {})).await;
         let mut complaints = self.complaints();
+        if complaints.iter().any(|complaint| complaint.text.contains(FRAME_START)) {
+            deadline.limit(page.list_scripts()).await;
+        }
         let tracing = async {
-            if complaints.iter().any(|complaint| complaint.text.contains(FRAME_START)) {
-                page.list_scripts().await;
-            }
             for complaint in complaints.iter_mut().rev() {
                 self.trace(complaint, page).await;
             }
         };
-        deadline.limit(tracing).await;
+        Deadline::after(MAP_LIMIT).limit(tracing).await;
         complaints
     }
 

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use tokio::task::JoinSet;
 
 use super::connection::Session;
-use super::scripts::{Library, PendingSource, Script};
+use super::scripts::{Library, MAP_LIMIT, PendingSource, Script};
 use super::wire::Raw;
 use super::{Deadline, Page, Visit};
 use crate::coverage::{Collected, Counts, Function, Map, Ran, is_library};
@@ -22,7 +22,6 @@ use crate::coverage::{Collected, Counts, Function, Map, Ran, is_library};
 const OUR_SCRIPT: &str = "cdptest-coverage";
 /// A session that is navigating does not answer.
 const ANSWER_LIMIT: Duration = Duration::from_secs(2);
-const MAP_LIMIT: Duration = Duration::from_secs(60);
 
 /// A script or sheet, the same however often it is loaded: its URL, and where it starts there.
 type Place = (String, (u32, u32));

@@ -18,6 +18,8 @@ use super::connection::Session;
 use super::wire::Raw;
 use crate::coverage::Source;
 
+/// Reading a large map takes seconds in a debug build.
+pub const MAP_LIMIT: std::time::Duration = std::time::Duration::from_secs(60);
 const LARGEST_MAP: usize = 128 << 20;
 
 #[derive(Deserialize)]

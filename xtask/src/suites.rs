@@ -107,6 +107,14 @@ pub fn stress(rounds: usize) -> Result<()> {
             println!("round {round} of {rounds} passed");
             Ok(())
         });
+        let outcome = outcome.and_then(|()| {
+            let steady = |flag: &str| {
+                let mut run = command(&cli, &["run", "fixtures/scripts/pictures/steady.txt", flag]);
+                run.arg("--baselines").arg(report.with_extension("baselines"));
+                run.arg("--report-dir").arg(&report).run()
+            };
+            steady("--update").and_then(|()| steady(&format!("--repeat={}", 2 * rounds)))
+        });
         is_done.store(true, Ordering::Relaxed);
         outcome
     })

@@ -1,5 +1,6 @@
 //! Commands that keep something of the page as a file: pictures, recordings, PDF and HAR.
 
+mod baselines;
 mod compare;
 mod documents;
 mod film;
@@ -11,7 +12,7 @@ mod shot;
 
 use std::path::{Component, Path};
 
-pub use compare::Baselines;
+pub use baselines::Baselines;
 pub use documents::{HAR_FILE, write_har};
 pub use keeper::{Keeper, Late};
 pub use recording::{Recording, finish_recording};

@@ -50,14 +50,15 @@ const lines = Object.entries(mapped.sources).flatMap(([file, { lines }]) =>
   Object.entries(lines).map(([line, hits]) => ({ file, line, ran: hits > 0 })),
 );
 const different = lines.filter(({ file, line, ran }) => ran !== mapped.theirs(file, line) > 0);
-// They count `} else if (x) {` as run for its first bracket, even if `x` never was.
+// They count `} else if (x) {` and `} catch (e) {` as run, for their first bracket alone.
 const bundle = readFileSync("site/flat.js", "utf8").split("\n");
 const unexplained = different.filter(({ file, line, ran }) =>
   madeFrom
     .get(`${file}:${line}`)
     .every(
       (each) =>
-        ran !== flat.theirs("flat.js", each) > 0 && (ran || !/^} else/.test(bundle[each - 1])),
+        ran !== flat.theirs("flat.js", each) > 0 &&
+        (ran || !/^} (else|catch)/.test(bundle[each - 1])),
     ),
 );
 
