@@ -37,6 +37,8 @@ pub async fn gather(
         is_responsive = picture_failure(&page, seen, &mut state).await.is_ok();
         let complaints = if is_responsive {
             credentials = look_around(&page, seen).await;
+            // One that is known keeps its name.
+            credentials.retain(|secret| !known.redactor().hides(secret));
             state.visit.traced_complaints(&page, Deadline::after(TIME_LIMIT)).await
         } else {
             state.visit.complaints()

@@ -99,6 +99,10 @@ impl Redactor {
         self.extended(SecretSet::anywhere(secrets.into_iter().filter(|secret| !secret.is_long())))
     }
 
+    pub fn hides(&self, Secret { value, .. }: &Secret) -> bool {
+        self.find(value, Vec::new()).iter().any(|span| span.range.len() == value.len())
+    }
+
     /// Also knows all that `other` does.
     pub fn and(&self, other: &Redactor) -> Redactor {
         Redactor { sets: [&self.sets[..], &other.sets].concat() }
