@@ -43,13 +43,13 @@ pub struct Exchange {
 }
 
 impl Exchange {
-    pub(super) fn new(request: Request, kind: String, step: usize) -> Exchange {
+    pub(super) fn new(mut request: Request, kind: String, step: usize) -> Exchange {
         // A form's parts and binary data cannot be sent again from the record's text.
         let is_text = |body: &String| {
             body.len() <= TEXT_LIMIT
                 && !body.contains(|c: char| c.is_control() && !"\n\t".contains(c))
         };
-        let body = request.post_data.filter(is_text);
+        let body = request.take_text_body().filter(is_text);
         Exchange {
             step,
             method: request.method,

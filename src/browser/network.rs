@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use serde::Deserialize;
 use tokio::sync::watch;
 
@@ -78,11 +80,26 @@ pub struct Request {
     pub method: String,
     pub url: String,
     pub headers: HashMap<String, String>,
-    pub post_data: Option<String>,
+    post_data: Option<String>,
+    #[serde(default)]
+    post_data_entries: Vec<BodyPart>,
     pub has_post_data: Option<bool>,
 }
 
+#[derive(Deserialize)]
+struct BodyPart {
+    bytes: Option<String>,
+}
+
 impl Request {
+    /// Of a body that is not UTF-8, Chrome drops bytes, and a secret would no longer be found in it.
+    pub fn take_text_body(&mut self) -> Option<String> {
+        let is_text =
+            |part: &str| STANDARD.decode(part).is_ok_and(|it| str::from_utf8(&it).is_ok());
+        let mut parts = self.post_data_entries.iter().filter_map(|part| part.bytes.as_deref());
+        self.post_data.take().filter(|_| parts.all(is_text))
+    }
+
     pub fn header(&self, wanted: &str) -> Option<&str> {
         self.headers
             .iter()

@@ -30,6 +30,8 @@ pub struct Page {
     pub(super) activity: Arc<watch::Sender<Activity>>,
     /// By frame id.
     pub(super) helpers: Arc<Mutex<HashMap<String, Helper>>>,
+    /// Held while a picture is taken. True once one has resized the view, until a camera sees that.
+    pub(super) was_reshaped: Arc<tokio::sync::Mutex<bool>>,
 }
 
 impl Page {
@@ -48,6 +50,7 @@ impl Page {
             shared: shared.clone(),
             activity: watch::Sender::new(Activity { frames, ..Activity::default() }).into(),
             helpers: Arc::default(),
+            was_reshaped: Arc::default(),
         };
         page.session.listen(page.clone());
         shared.standing.set_up(

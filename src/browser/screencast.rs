@@ -102,7 +102,7 @@ impl Page {
     /// Chrome sends no further frame until this one is acknowledged.
     pub(super) fn hear_frame(&self, session: &Session, event: FrameEvent) -> Option<()> {
         session.post(Raw::new("Page.screencastFrameAck", json!({"sessionId": event.session_id})));
-        let now = jiff::Timestamp::now().as_duration().as_secs_f64();
+        let now = seconds_now();
         let time = event.metadata.timestamp.unwrap_or(now);
         let age = Duration::try_from_secs_f64(now - time).unwrap_or_default().min(LOOK_LIMIT);
         let earliest = Instant::now().checked_sub(age + LAG)?;
@@ -119,25 +119,41 @@ impl Page {
     ) -> Reel {
         let mut looks = Looks(VecDeque::from([(Instant::now(), first)]));
         let (mut reel, mut seen, mut pause) = (Reel::default(), 0, PAUSE);
-        let mut is_last = false;
+        let (mut is_last, mut owes_frame) = (false, false);
+        let mut trusted_from = None::<Instant>;
         while !is_last && !reel.is_truncated {
             is_last = tokio::time::timeout(pause, &mut stopped).await.is_ok();
+            let mut was_reshaped = self.was_reshaped.lock().await;
             let mut frames = Vec::new();
-            if is_last && seen == 0 {
+            // For a clipped screenshot Chrome moves and scales the view. Frames from that time have
+            // their secrets elsewhere, so they are dropped, and pictures of our own stand in.
+            if std::mem::take(&mut *was_reshaped) {
+                frames.extend(self.own_frame(filming, &mut looks).await);
+                (trusted_from, owes_frame) = (Some(Instant::now()), true);
+            } else if owes_frame && (is_last || trusted_from.is_some_and(|it| it.elapsed() > LAG)) {
+                frames.extend(self.own_frame(filming, &mut looks).await);
+                owes_frame = false;
+            }
+            let own = frames.len();
+            if is_last && seen + own == 0 {
                 let first = tokio::time::timeout(FIRST_FRAME_LIMIT, arriving.recv()).await;
                 frames.extend(first.ok().flatten());
             }
             frames.extend(std::iter::from_fn(|| arriving.try_recv().ok()));
+            let mut filmed = frames.split_off(own);
+            filmed.retain(|frame| trusted_from.is_none_or(|from| frame.earliest >= from));
             let started = Instant::now();
             let has_looked = looks.add(&self).await;
             pause = PAUSE.max(started.elapsed()).min(Duration::from_secs(1));
+            for frame in filmed.iter_mut().filter(|_| has_looked) {
+                frame.takes[0].sight.layouts = looks.since(frame.earliest);
+            }
+            frames.append(&mut filmed);
+            frames.sort_by(|a, b| a.time.total_cmp(&b.time));
 
-            for mut frame in frames {
+            for frame in frames {
                 seen += 1;
-                if has_looked {
-                    frame.takes[0].sight.layouts = looks.since(frame.earliest);
-                }
-                if seen % filming.every_nth == 0 {
+                if seen % filming.every_nth as usize == 0 {
                     reel.is_truncated |= reel.frames.len() == filming.most_frames;
                     reel.frames.extend((!reel.is_truncated).then_some(frame));
                 }
@@ -163,6 +179,12 @@ impl Page {
         reel
     }
 
+    async fn own_frame(&self, filming: Filming, looks: &mut Looks) -> Option<Frame> {
+        let (earliest, time) = (Instant::now(), seconds_now());
+        looks.add(self).await;
+        Some(Frame { takes: vec![self.retake(filming, looks).await?], time, earliest })
+    }
+
     async fn retake(&self, filming: Filming, looks: &mut Looks) -> Option<Take> {
         let started = Instant::now();
         let capture = json!({"format": "jpeg", "quality": filming.quality});
@@ -173,6 +195,10 @@ impl Page {
         take.sight.layouts = looks.add(self).await.then(|| looks.since(started))?;
         Some(take)
     }
+}
+
+fn seconds_now() -> f64 {
+    jiff::Timestamp::now().as_duration().as_secs_f64()
 }
 
 impl Take {

@@ -112,15 +112,17 @@ impl Page {
         self.in_all_frames::<()>("release", json!([]), deadline).await.and(printed)
     }
 
-    /// The element's box in the tab's viewport, once it is visible and scrolled to.
-    pub(super) async fn box_of(&self, locator: &Locator, deadline: Deadline) -> Result<Rectangle> {
-        let (mut found, path) = self.ask_at("box", locator, json!([]), deadline).await?;
+    /// The element's box in the tab's viewport, once it is visible and scrolled to, and the part of
+    /// it that its parents and frames do not cut off.
+    async fn box_of(&self, locator: &Locator, deadline: Deadline) -> Result<[Rectangle; 2]> {
+        let ([whole, mut part], path): ([Rectangle; 2], _) =
+            self.ask_at("box", locator, json!([]), deadline).await?;
         for frame in path.iter().rev().skip(1) {
-            found = self
-                .answer(deadline, self.ask_once(frame, "boxThroughFrame", json!([found]), deadline))
-                .await?;
+            let asked = self.ask_once(frame, "boxThroughFrame", json!([part]), deadline);
+            let [inner, window]: [Rectangle; 2] = self.answer(deadline, asked).await?;
+            part = inner.intersection(window).unwrap_or(inner);
         }
-        Ok(found)
+        Ok([whole, part])
     }
 
     async fn steady(&self, poise: Poise, deadline: Deadline) -> Result<()> {
@@ -186,7 +188,15 @@ impl Page {
         let measured @ Measured { page, viewport, density } =
             self.ask("measure", json!([blurred]), deadline).await?;
         let wanted = match (area, element) {
-            (_, Some((element, padding))) => in_document(element, measured, f64::from(padding)),
+            (_, Some(([whole, part], padding))) => {
+                if whole.width - part.width >= 1.0 || whole.height - part.height >= 1.0 {
+                    self.note(format!(
+                        "[only {:.0} by {:.0} px of the element's {:.0} by {:.0} px can be seen]",
+                        part.width, part.height, whole.width, whole.height
+                    ));
+                }
+                in_document(part, measured, f64::from(padding))
+            }
             (Area::Viewport(_), _) => viewport,
             _ => page,
         };
@@ -232,6 +242,8 @@ impl Page {
         }
         // Drawing is work, not waiting, so a short timeout does not bound it.
         let drawing = Deadline::after(deadline.remaining().max(DRAWING_TIME));
+        let mut was_reshaped = self.was_reshaped.lock().await;
+        *was_reshaped |= area.is_some();
         let before =
             Arc::new(self.answer(drawing, self.look(Watcher::Picture, true, drawing)).await?);
         let Drawn { data } = self.answer(drawing, self.session.call(command)).await?;

@@ -143,14 +143,14 @@ impl Recorder {
             }
             _ => {}
         }
-        let request =
+        let mut request =
             heard.request.filter(|request| is_start && !request.url.starts_with("data:"))?;
         hops.transfers.push(Transfer {
+            sent_body: request.take_text_body().filter(|body| body.len() <= LARGEST_BODY),
             method: request.method,
             url: request.url,
             kind: heard.r#type,
             sent_headers: request.headers.into_iter().collect(),
-            sent_body: request.post_data.filter(|body| body.len() <= LARGEST_BODY),
             wall_time: heard.wall_time,
             started: heard.timestamp,
             ..Transfer::default()

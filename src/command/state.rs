@@ -60,7 +60,7 @@ pub struct State {
     pub(super) stdout: Vec<u8>,
     pub(super) stderr: Vec<u8>,
     pub(super) jobs: Jobs,
-    pub(super) recording: Option<Recording>,
+    pub recording: Option<Recording>,
 }
 
 #[derive(Default)]

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use sourcemap::SourceMap;
+use sourcemap::{SourceMap, Token};
 
 use super::counts::{Block, Sweep};
 
@@ -90,18 +90,53 @@ impl Source {
             let is_code = |offset: usize| {
                 !"{}),;]".contains(char::from_u32(units[offset].into()).unwrap_or('a'))
             };
-            let marks = map.tokens().filter(|token| token.has_source()).filter_map(|token| {
+            // These stand before the function whose count their line should have.
+            let keywords = ["export ", "default "].map(|word| Vec::from_iter(word.encode_utf16()));
+            let is_keyword =
+                |offset: usize| keywords.iter().any(|it| units[offset..].starts_with(it));
+            // A bundler lays its own code to the very start of a source.
+            let is_at_comment = |token: &Token| {
+                let source = map.get_source_contents(token.get_src_id()).unwrap_or_default();
+                token.get_src() == (0, 0) && ["//", "/*"].iter().any(|it| source.starts_with(it))
+            };
+            let tokens = map.tokens().filter(|token| token.has_source() && !is_at_comment(token));
+            let marks = tokens.filter_map(|token| {
                 let generated = self.lines().get(token.get_dst_line() as usize)?;
                 // A bundler may put a line's mark before its indentation.
                 let offset =
                     (generated.start + token.get_dst_col() as usize).max(generated.code.start);
                 let (source, line) = (token.get_src_id(), token.get_src_line());
-                (offset < generated.code.end && is_code(offset) && line < MOST_LINES)
+                (offset < generated.code.end
+                    && is_code(offset)
+                    && !is_keyword(offset)
+                    && line < MOST_LINES)
                     .then_some(Mark { offset, source, line })
             });
             let mut marks: Vec<_> = marks.collect();
             marks.sort_by_key(|mark| mark.offset);
             marks
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_is_not_counted_for_its_export_or_for_a_bundlers_own_code() {
+        let mut map = sourcemap::SourceMapBuilder::new(None);
+        let own = map.add_source("a.ts");
+        map.set_source_contents(own, Some("// Note\nexport function f() {}"));
+        for (column, line, source_column) in [(0, 0, 0), (5, 1, 0), (12, 1, 7)] {
+            map.add_raw(0, column, line, source_column, Some(own), None, false);
+        }
+        let blocks = [(0, 1), (12, 0)].map(|(start_offset, count)| Block {
+            start_offset,
+            end_offset: 27,
+            count,
+        });
+        let source = Source::new("g(); export function f() {}".to_owned());
+        assert_eq!(source.mapped_hits(&map.into_sourcemap(), &blocks), [[(2, 0)]]);
     }
 }

@@ -29,7 +29,9 @@ impl Filmstrip {
             );
             return;
         }
-        let aim = Aim { persists: false, ..Aim::at(Area::Viewport(LONGEST_SIDE)) };
+        // Scaling would cost a recording the frames that show what the action has done.
+        let longest = if state.recording.is_some() { f64::MAX } else { LONGEST_SIDE };
+        let aim = Aim { persists: false, ..Aim::at(Area::Viewport(longest)) };
         match shoot(state, &page, aim, Deadline::after(Duration::ZERO)).await {
             Ok(Ok(shot)) => {
                 step.thumbnail = shot.keep(state, &format!("filmstrip/{:04}.png", self.count)).ok()

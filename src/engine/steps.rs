@@ -158,7 +158,10 @@ impl Runner {
         };
         self.draft.checks = self.draft.checks.map(|checks| checks + usize::from(is_check));
         let outcome = match run {
-            Run::Source => return Ok((Outcome::Passed, self.source(plan, &args)?)),
+            Run::Source => {
+                state.baselines.may_use_others |= args.has_variables;
+                return Ok((Outcome::Passed, self.source(plan, &args)?));
+            }
             Run::Named if self.declared.contains_key(name) => {
                 return Ok((
                     Outcome::Passed,

@@ -29,13 +29,20 @@ static FIELDS: LazyLock<[Regex; 8]> = LazyLock::new(|| {
         // A part of a multipart form.
         r#"name="([A-Za-z0-9_.\[\]-]+)"\r?\n\r?\n([^\r\n]+)"#,
         // A hidden field, or a token in a page's head.
-        r#"name="([A-Za-z0-9_.\[\]-]+)"[^<>]*? (?:value|content)="([^"]+)""#,
+        r#"name=["']?([A-Za-z0-9_.\[\]-]+)[^<>]*?[ \t\n"'](?:value|content)=(?:"([^"]+)"|'([^']+)'|([^"'<> \t\n]+))"#,
         // JSON inside a JSON string.
         r#"\\"([A-Za-z0-9_.-]+)\\"[ \t]*:[ \t]*(?:\\"([^"\n]+)\\"|(-?[0-9]+)|\[([^\]\n]+)\])"#,
         // An object as JavaScript, Python, Ruby and Rust print it.
         r#"([A-Za-z0-9_.-]+)'?(?::| ?=>) ?(?:Some\()?(?:'([^'\n]+)'|"([^"\n]+)")"#,
         // A flag of a command.
         r#"(?:^|[ '"])--([A-Za-z_-]+) +([^- \t\n'"][^ \t\n'"]*)"#,
+    ])
+});
+
+/// A hidden field whose value comes before its name, which is the last group.
+static VALUE_FIRST: LazyLock<[Regex; 1]> = LazyLock::new(|| {
+    compile([
+        r#"[ \t\n](?:value|content)=(?:"([^"]+)"|'([^']+)'|([^"'<> \t\n]+))[^<>]*?name=["']?([A-Za-z0-9_.\[\]-]+)"#,
     ])
 });
 
@@ -56,7 +63,9 @@ pub fn find<'a>(text: &str) -> impl Iterator<Item = Span<'a>> {
         .flat_map(|pattern| pattern.captures_iter(text))
         .filter(|found| is_sensitive(&found[1]))
         .filter_map(|found| found.iter().skip(2).flatten().next());
-    credentials.chain(fields).map(|value| Span { range: value.range(), name: None })
+    let turned = VALUE_FIRST[0].captures_iter(text).filter(|found| is_sensitive(&found[4]));
+    let turned = turned.filter_map(|found| found.iter().skip(1).flatten().next());
+    credentials.chain(fields).chain(turned).map(|value| Span { range: value.range(), name: None })
 }
 
 /// Whether a field's value in a script is just `$NAME` or `${NAME}`, which gives nothing away.

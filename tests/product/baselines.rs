@@ -223,3 +223,31 @@ fn an_element_that_keeps_changing_gives_no_baseline() {
     let ran = project.run("run --update -- setInterval(()=>text.innerText=Math.random(),1)");
     ran.exits(1).says("the element keeps changing");
 }
+
+#[test]
+fn a_script_whose_sourced_file_may_be_another_keeps_its_baselines() {
+    let lines = "[short] env FILE=one.cdp\nsource ${FILE:-two.cdp}\n\
+                 -- one.cdp --\nscreenshot-compare p one.png\n-- two.cdp --\nscreenshot-compare p two.png";
+    let project = Project::new(&[("a.txt", &script(lines))]);
+    project.run("run --update --short").exits(0);
+    project.run("run --update").exits(0);
+    project.run("accept --prune").exits(0);
+    assert!(project.path("baselines/a/one.png").exists());
+}
+
+#[test]
+fn only_the_part_of_an_element_that_can_be_seen_is_pictured() {
+    let page = "<div style='height: 60px; width: 90px; overflow: hidden'><div id=cut style='height: 200px'></div>\
+                <div id=free style='position: fixed; top: 0; height: 200px; width: 50px'></div></div><iframe height=70 srcdoc='<p style=height:300px;width:40px>'></iframe>";
+    let lines = "screenshot-sel '#cut' cut.png\nscreenshot-sel '#free' free.png\nscreenshot-sel 'iframe >> p' framed.png";
+    let script = format!("navigate /page.html\n{lines}\n-- page.html --\n{page}");
+    let project = Project::new(&[("a.txt", &script)]);
+    project.run("run").exits(0);
+    let size = |name| Picture::read(&project, &format!("a/{name}.png")).size;
+    assert_eq!([size("cut"), size("free")], [(90, 60), (50, 200)]);
+    assert!(size("framed").1 <= 74);
+    assert_has(
+        &project.read("a/commands.log"),
+        "[only 90 by 60 px of the element's 90 by 200 px can be seen]",
+    );
+}

@@ -39,6 +39,18 @@ fn entries_come_in_the_order_of_their_start_with_true_times() {
 }
 
 #[test]
+fn hidden_fields_in_any_spelling_and_forms_in_other_charsets_give_nothing_away() {
+    let script = "navigate /form.html\nfill '[name=pw]' Grün-Horse-42\nclick button\nhar\n";
+    let form = "<form method=post enctype=multipart/form-data accept-charset=iso-8859-1><input type=password name=pw><button>Go</button></form>\
+                <input name=a_token value=Horse1><input value='Horse2' name='b_token'><input name=plain value=Pony>";
+    let project = Project::new(&[("a.txt", script), ("site/form.html", form)]);
+    project.run("run a.txt --serve site").exits(0);
+    let har = project.read("a/requests.har");
+    assert_lacks(&har, "Horse");
+    ["value=Pony", "POST"].iter().for_each(|part| assert_has(&har, part));
+}
+
+#[test]
 fn cookies_tokens_and_secrets_are_masked_in_headers_urls_and_bodies() {
     let script = "navigate $SERVER/storage.html\nevalfile send.js\neval send('\"'$SHOWN'\"')\nhar\neval hidden('\"late\"')\nset T\nsecret T\n-- send.js --\n\
         hidden = (word) => ['un', 'declared', word].join('-');\n\

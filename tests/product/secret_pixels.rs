@@ -7,7 +7,7 @@ const SECRET: &str = "Wm7-Quartz-Wombat";
 const OTHER: &str = "il1.tiltil.jilfil";
 
 /// The ways in which a page shows `S`. `put(element)` gives an element that text.
-const PLACES: [(&str, &str); 20] = [
+const PLACES: [(&str, &str); 23] = [
     ("text", "<p>Your key is <b id=a></b>, keep it.</p><script>put(a)</script>"),
     (
         "field",
@@ -76,6 +76,12 @@ const PLACES: [(&str, &str); 20] = [
         "vertical",
         "<p id=a style='margin: 100px 1900px'></p><script>document.body.style.writingMode = 'vertical-rl'; put(a).scrollIntoView({block: 'center'})</script>",
     ),
+    ("label", "<select><option id=a></select><script>a.label = S</script>"),
+    ("group", "<select size=3><optgroup id=a><option>x</select><script>a.label = S</script>"),
+    (
+        "reused",
+        "<svg><defs><text id=t fill=red></text><use id=u href=#t /></defs><use href=#u y=100 /></svg><script>put(t)</script>",
+    ),
 ];
 
 /// The archive of a page that shows the `S` of the script's `inject` line.
@@ -126,9 +132,10 @@ fn a_secret_is_covered_wherever_it_shows_and_whatever_its_letters() {
         one.iter().chain(&other).filter(|(_, it)| it.red() > 0).map(|(name, _)| name),
     );
     assert!(leaking.is_empty(), "{leaking:?}");
-    // In these, the letters decide how tall the text is.
-    let is_moved =
-        |name: &str| ["wrapped/", "turned/", "vertical/"].iter().any(|it| name.starts_with(it));
+    // In these, the letters decide the size of the cover.
+    let is_moved = |name: &str| {
+        ["wrapped/", "turned/", "vertical/", "reused/"].iter().any(|it| name.starts_with(it))
+    };
     let unequal =
         one.iter().zip(&other).filter(|((name, a), (_, b))| a.bytes != b.bytes && !is_moved(name));
     assert_eq!(Vec::from_iter(unequal.map(|((name, _), _)| name)), [""; 0]);
@@ -235,6 +242,34 @@ fn a_recording_shows_no_part_of_a_secret_that_is_typed_or_comes_and_goes() {
     assert!(
         (0..200).any(|y| (0..100).any(|x| last.at(x, y)[2].saturating_sub(last.at(x, y)[0]) > 80))
     );
+}
+
+#[test]
+fn screenshots_during_a_recording_bring_no_secret_into_it() {
+    let body = "<p style='height: 900px'></p><p id=a></p><p style='height: 900px'></p><script>put(a)</script>";
+    let steps = "screenshot-sel '#a'\nscreenshot\nsleep 300ms\nreload\n".repeat(3);
+    let script = format!(
+        "viewport 600 500\n{OPEN}screenrecord start --format frames\n{steps}{}",
+        archive(body)
+    );
+    let project = Project::new(&[("a.txt", &script)]);
+    run(&project, "run --filmstrip", SECRET).exits(0);
+    let all = pictures(&project);
+    let frames = Vec::from_iter(all.iter().filter(|(name, _)| name.contains("frame-")));
+    assert!(frames.len() > 3 && frames.iter().all(|(_, it)| it.size == (600, 500)));
+    assert!(all.iter().all(|(_, picture)| picture.red() == 0));
+}
+
+#[test]
+fn the_message_about_an_invalid_field_is_covered() {
+    let body = "<form><input id=b><button>Go</button></form><script>b.setCustomValidity(`Bad ${S}`)</script>";
+    let script = format!("{OPEN}click button\nsleep 500ms\nscreenshot\n{}", archive(body));
+    let project = Project::new(&[("a.txt", &script)]);
+    let [one, other] = [SECRET, OTHER].map(|secret| {
+        run(&project, "run", secret).exits(0);
+        Picture::read(&project, "a/0001.png")
+    });
+    assert!(one.bytes == other.bytes && one.at(600, 600) == [255; 3]);
 }
 
 #[test]

@@ -5,7 +5,7 @@ mod snapshot;
 
 use std::time::Duration;
 
-use futures_util::future::{join, join_all, try_join};
+use futures_util::future::{join, join_all, try_join, try_join3};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -13,6 +13,7 @@ use runs::Process;
 use snapshot::Snapshot;
 
 use super::connection::Session;
+use super::helper::Frame;
 use super::wire::Raw;
 use super::{Deadline, Page, Result};
 use crate::picture::{Layout, Rectangle};
@@ -71,16 +72,18 @@ impl Page {
         );
         let own = async {
             let metrics = self.session.call(Raw::new("Page.getLayoutMetrics", json!({})));
-            try_join(Snapshot::take(&self.session), metrics).await
+            let bubble = self.ask_once(&frame, "bubble", json!([]), deadline);
+            try_join3(Snapshot::take(&self.session), metrics, bubble).await
         };
         let (own, frames) = join(try_join(passing, own), self.cross_site_frames()).await;
-        let (passing, (snapshot, metrics)): (_, (_, Metrics)) = own?;
+        let (passing, (snapshot, metrics, bubble)): (_, (_, Metrics, _)) = own?;
 
         let Viewport { page_x, page_y, client_width, client_height } = metrics.css_visual_viewport;
         let main = Process {
             session: self.session.id().to_owned(),
             owner: None,
             snapshot: Some(snapshot),
+            bubble,
         };
         let unit = metrics.visual_viewport.client_width / client_width;
         let (runs, unseen) = runs::of(&main, &frames, if unit.is_normal() { unit } else { 1.0 });
@@ -104,8 +107,16 @@ impl Page {
             }
             // A worker has no owner.
             let owner = Some(owner?);
-            let snapshot = limit.limit(Snapshot::take(session)).await.and_then(Result::ok);
-            Some(Process { session: session.id().to_owned(), owner, snapshot })
+            let frame = Frame { id: frame_id.clone(), session: session.clone() };
+            let bubble = self.ask_once(&frame, "bubble", json!([]), limit);
+            let read = limit.limit(try_join(Snapshot::take(session), bubble)).await;
+            let (snapshot, bubble) = read.and_then(Result::ok).unzip();
+            Some(Process {
+                session: session.id().to_owned(),
+                owner,
+                snapshot,
+                bubble: bubble.flatten(),
+            })
         };
         join_all(others.iter().map(read).collect::<Vec<_>>()).await.into_iter().flatten().collect()
     }

@@ -16,6 +16,14 @@ pub struct Process {
     /// The session and the id of the element that holds it.
     pub owner: Option<(String, i64)>,
     pub snapshot: Option<Snapshot>,
+    pub bubble: Option<Bubble>,
+}
+
+/// What Chrome may be saying about an invalid field, which no snapshot holds.
+#[derive(serde::Deserialize)]
+pub struct Bubble {
+    text: String,
+    around: Rectangle,
 }
 
 /// The runs in CSS pixels, of which each is `unit` pixels of a snapshot; and the unseen text.
@@ -44,16 +52,23 @@ impl Reader<'_> {
             let link = document.attribute(node, "href");
             self.unseen.extend([link, "\n"].into_iter().filter(|_| !link.is_empty()));
             match (document.name(node), document.bounds(node)) {
-                ("#text", None) => self.add_undisplayed(&document, node),
+                ("#text", None) => self.add_undisplayed(&document, node, document.text(node)),
                 ("INPUT" | "TEXTAREA", bounds) => self.add_field(&document, node, bounds),
                 ("IFRAME" | "FRAME" | "OBJECT" | "EMBED", Some(bounds)) => {
                     self.add_frame(process, &document, node, bounds)
                 }
                 // A picture that fails to load shows its description.
                 ("IMG", Some(bounds)) => self.add(document.attribute(node, "alt"), node, bounds),
+                ("use", Some(bounds)) => self.add(&reused_text(&document, node, 3), node, bounds),
+                ("OPTION" | "OPTGROUP", _) => {
+                    self.add_undisplayed(&document, node, document.attribute(node, "label"))
+                }
                 (_, Some(_)) => self.add_text(&document, node),
                 (_, None) => {}
             }
+        }
+        if let Some(Bubble { text, around }) = process.bubble.as_ref().filter(|_| position == 0) {
+            self.add(text, usize::MAX, *around);
         }
         let (x, y) = document.scroll_top();
         Some(Rectangle { x, y, ..document.bounds(0)? })
@@ -93,15 +108,13 @@ impl Reader<'_> {
     }
 
     /// A list draws the text of its options, which have no boxes.
-    fn add_undisplayed(&mut self, document: &Document, node: usize) {
+    fn add_undisplayed(&mut self, document: &Document, node: usize, text: &str) {
         let list = document.ancestors(node).take(3).find(|each| document.name(*each) == "SELECT");
         let parent = document.ancestors(node).next().unwrap_or(0);
         match list.and_then(|list| Some((list, document.bounds(list)?))) {
-            Some((list, bounds)) => {
-                self.add(document.text(node), parent, band(document, list, bounds))
-            }
+            Some((list, bounds)) => self.add(text, parent, band(document, list, bounds)),
             None if matches!(document.name(parent), "SCRIPT" | "STYLE" | "NOSCRIPT") => {}
-            None => self.unseen.extend([document.text(node), "\n"]),
+            None => self.unseen.extend([text, "\n"]),
         }
     }
 
@@ -110,8 +123,11 @@ impl Reader<'_> {
         let kind = attribute("type").to_lowercase();
         let is_button = matches!(kind.as_str(), "button" | "submit" | "reset");
         let is_typed = !is_button && !WITHOUT_VALUE.contains(&kind.as_str());
-        let value =
-            if is_typed || is_button || kind == "file" { document.field_value(node) } else { "" };
+        let value = match kind.as_str() {
+            "image" => attribute("alt"),
+            _ if is_typed || is_button || kind == "file" => document.field_value(node),
+            _ => "",
+        };
         let Some(bounds) = bounds else { return self.unseen.extend([value, "\n"]) };
         let names =
             ["type", "name", "id", "autocomplete", "aria-label", "placeholder"].map(attribute);
@@ -166,6 +182,19 @@ impl Reader<'_> {
                 if is_upright { band.intersection(bounds).unwrap_or(out_of_view) } else { bounds };
         }
     }
+}
+
+/// The text that an SVG `use` draws a copy of, through at most `depth` of them.
+fn reused_text(document: &Document, node: usize, depth: usize) -> String {
+    let links = ["href", "xlink:href"].map(|name| document.attribute(node, name));
+    let ids = links.into_iter().filter_map(|link| link.split_once('#')).filter(|_| depth > 0);
+    let inside = ids.flat_map(|(_, id)| document.with_id(id)).flat_map(|it| document.subtree(*it));
+    let text = |node| match document.name(node) {
+        "use" => reused_text(document, node, depth - 1),
+        "#text" => document.text(node).to_owned(),
+        _ => String::new(),
+    };
+    inside.map(text).collect()
 }
 
 /// The line across the nearest block whose width its text has no say in. A box that only fitted

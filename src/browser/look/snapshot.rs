@@ -1,5 +1,8 @@
 //! Reads `DOMSnapshot.captureSnapshot`, whose tables are columns of positions in a list of strings.
 
+use std::cell::OnceCell;
+use std::collections::HashMap;
+
 use serde::Deserialize;
 use serde_json::json;
 
@@ -74,7 +77,7 @@ impl Snapshot {
         for (position, node) in tables.layout.node_index.iter().enumerate() {
             boxes.get_mut(*node)?.push(position);
         }
-        Some(Document { strings: &self.strings, tables, boxes })
+        Some(Document { strings: &self.strings, tables, boxes, by_id: OnceCell::new() })
     }
 }
 
@@ -90,6 +93,7 @@ pub struct Document<'a> {
     tables: &'a Tables,
     /// Each node's boxes. One that is not displayed has none.
     pub boxes: Vec<Vec<usize>>,
+    by_id: OnceCell<HashMap<&'a str, Vec<usize>>>,
 }
 
 impl<'a> Document<'a> {
@@ -105,6 +109,25 @@ impl<'a> Document<'a> {
     pub fn ancestors(&self, node: usize) -> impl Iterator<Item = usize> + Clone {
         let parent = |node: &usize| usize::try_from(self.tables.nodes.parent_index[*node]).ok();
         std::iter::successors(parent(&node), parent)
+    }
+
+    /// The node and all that it holds.
+    pub fn subtree(&self, node: usize) -> impl Iterator<Item = usize> {
+        let parents = &self.tables.nodes.parent_index;
+        (node..parents.len()).take_while(move |each| *each == node || parents[*each] >= node as i64)
+    }
+
+    /// Several shadow roots may each have one.
+    pub fn with_id(&self, id: &str) -> &[usize] {
+        let by_id = self.by_id.get_or_init(|| {
+            let mut by_id = HashMap::<_, Vec<_>>::new();
+            for node in 0..self.boxes.len() {
+                by_id.entry(self.attribute(node, "id")).or_default().push(node);
+            }
+            by_id.remove("");
+            by_id
+        });
+        by_id.get(id).map_or(&[], Vec::as_slice)
     }
 
     /// Upper-case for HTML elements, and `#text` for text.

@@ -38,6 +38,31 @@ function cover(locators) {
   };
 }
 
+/**
+ * The part of an element's box that no scrolling or clipping parent cuts off.
+ * @param {Element} element
+ * @param {DOMRect} whole
+ * @returns {Promise<DOMRectReadOnly>}
+ */
+async function unclipped(element, whole) {
+  const mayCut = (/** @type {Element} */ parent) => {
+    if (parent === document.documentElement || getComputedStyle(parent).overflow === "visible")
+      return false;
+    const { left, top, right, bottom } = parent.getBoundingClientRect();
+    return whole.left < left || whole.top < top || whole.right > right || whole.bottom > bottom;
+  };
+  if (!ancestry(element).some((each) => each !== element && mayCut(each))) return whole;
+  // Only Chrome knows which parents a positioned element escapes from.
+  return new Promise((resolve) => {
+    const options = { root: document, rootMargin: "100000px" };
+    const observer = new IntersectionObserver(([{ intersectionRect: part }]) => {
+      observer.disconnect();
+      resolve(part.width && part.height ? part : whole);
+    }, options);
+    observer.observe(element);
+  });
+}
+
 /** Gathers the text that comes into view: a secret may show for a moment between two looks. */
 function watcher() {
   /** @type {Set<string>} */
@@ -63,7 +88,8 @@ const pictureCalls = {
   async box(end, /** @type {Locator} */ locator) {
     const element = await persist(end, () => visible(locator));
     element.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
-    return extent(element).getBoundingClientRect().toJSON();
+    const whole = extent(element).getBoundingClientRect();
+    return [whole.toJSON(), (await unclipped(element, whole)).toJSON()];
   },
 
   async boxThroughFrame(_, /** @type {DOMRect} */ { x, y, width, height }) {
@@ -74,7 +100,8 @@ const pictureCalls = {
       fromFrame(frame, { x, y }),
       fromFrame(frame, { x: x + width, y: y + height }),
     ];
-    return { ...start, width: end.x - start.x, height: end.y - start.y };
+    const box = { ...start, width: end.x - start.x, height: end.y - start.y };
+    return [box, (await unclipped(frame, frame.getBoundingClientRect())).toJSON()];
   },
 
   measure(_, /** @type {Locator[]} */ covered) {
@@ -103,6 +130,16 @@ const pictureCalls = {
       width: Math.round(width) / innerWidth,
       height: Math.round(height) / innerHeight,
     };
+  },
+
+  /** Chrome shows the message of an invalid field above or below it, while it has the focus. */
+  bubble() {
+    const text = /** @type {HTMLInputElement?} */ (focusedElement())?.validationMessage;
+    if (typeof text !== "string" || !text || !document.activeElement) return null;
+    const { top, height } = document.activeElement.getBoundingClientRect();
+    const reach = 120 + text.length + 20 * text.split("\n").length;
+    const y = scrollY + top - reach;
+    return { text, around: { x: scrollX, y, width: innerWidth, height: height + 2 * reach } };
   },
 
   passingText(_, /** @type {number} */ which, /** @type {boolean} */ goesOn) {
