@@ -273,6 +273,15 @@ fn the_message_about_an_invalid_field_is_covered() {
 }
 
 #[test]
+fn an_open_list_is_covered() {
+    let body = "<select><option>x<option>y<option id=a></select><script>put(a)</script>";
+    let script = format!("{OPEN}click select\nsleep 500ms\nexists missing\n{}", archive(body));
+    let project = Project::new(&[("a.txt", &script)]);
+    run(&project, "run", SECRET).exits(1);
+    assert_eq!(Picture::read(&project, "a/failure.png").red(), 0);
+}
+
+#[test]
 fn a_baseline_that_shows_a_secret_does_not_bring_it_into_the_report() {
     let project = Project::new(&[(
         "a.txt",

@@ -72,18 +72,18 @@ impl Page {
         );
         let own = async {
             let metrics = self.session.call(Raw::new("Page.getLayoutMetrics", json!({})));
-            let bubble = self.ask_once(&frame, "bubble", json!([]), deadline);
-            try_join3(Snapshot::take(&self.session), metrics, bubble).await
+            let overlay = self.ask_once(&frame, "overlay", json!([]), deadline);
+            try_join3(Snapshot::take(&self.session), metrics, overlay).await
         };
         let (own, frames) = join(try_join(passing, own), self.cross_site_frames()).await;
-        let (passing, (snapshot, metrics, bubble)): (_, (_, Metrics, _)) = own?;
+        let (passing, (snapshot, metrics, overlay)): (_, (_, Metrics, _)) = own?;
 
         let Viewport { page_x, page_y, client_width, client_height } = metrics.css_visual_viewport;
         let main = Process {
             session: self.session.id().to_owned(),
             owner: None,
             snapshot: Some(snapshot),
-            bubble,
+            overlay,
         };
         let unit = metrics.visual_viewport.client_width / client_width;
         let (runs, unseen) = runs::of(&main, &frames, if unit.is_normal() { unit } else { 1.0 });
@@ -108,14 +108,14 @@ impl Page {
             // A worker has no owner.
             let owner = Some(owner?);
             let frame = Frame { id: frame_id.clone(), session: session.clone() };
-            let bubble = self.ask_once(&frame, "bubble", json!([]), limit);
-            let read = limit.limit(try_join(Snapshot::take(session), bubble)).await;
-            let (snapshot, bubble) = read.and_then(Result::ok).unzip();
+            let overlay = self.ask_once(&frame, "overlay", json!([]), limit);
+            let read = limit.limit(try_join(Snapshot::take(session), overlay)).await;
+            let (snapshot, overlay) = read.and_then(Result::ok).unzip();
             Some(Process {
                 session: session.id().to_owned(),
                 owner,
                 snapshot,
-                bubble: bubble.flatten(),
+                overlay: overlay.flatten(),
             })
         };
         join_all(others.iter().map(read).collect::<Vec<_>>()).await.into_iter().flatten().collect()

@@ -16,12 +16,12 @@ pub struct Process {
     /// The session and the id of the element that holds it.
     pub owner: Option<(String, i64)>,
     pub snapshot: Option<Snapshot>,
-    pub bubble: Option<Bubble>,
+    pub overlay: Option<Overlay>,
 }
 
-/// What Chrome may be saying about an invalid field, which no snapshot holds.
+/// A field's open list or validation message, which no snapshot holds.
 #[derive(serde::Deserialize)]
-pub struct Bubble {
+pub struct Overlay {
     text: String,
     around: Rectangle,
 }
@@ -67,7 +67,7 @@ impl Reader<'_> {
                 (_, None) => {}
             }
         }
-        if let Some(Bubble { text, around }) = process.bubble.as_ref().filter(|_| position == 0) {
+        if let Some(Overlay { text, around }) = process.overlay.as_ref().filter(|_| position == 0) {
             self.add(text, usize::MAX, *around);
         }
         let (x, y) = document.scroll_top();

@@ -132,12 +132,16 @@ const pictureCalls = {
     };
   },
 
-  /** Chrome shows the message of an invalid field above or below it, while it has the focus. */
-  bubble() {
-    const text = /** @type {HTMLInputElement?} */ (focusedElement())?.validationMessage;
+  /** What Chrome draws over the page for the focused field: its open list, or why it is invalid. */
+  overlay() {
+    const field = /** @type {HTMLSelectElement?} */ (focusedElement());
+    const isOpen = field?.localName === "select" && field.matches(":open");
+    const labels = isOpen ? field.querySelectorAll("option, optgroup") : [];
+    const texts = [...labels].map((each) => /** @type {HTMLOptionElement} */ (each).label);
+    const text = isOpen ? texts.join("\n") : field?.validationMessage;
     if (typeof text !== "string" || !text || !document.activeElement) return null;
     const { top, height } = document.activeElement.getBoundingClientRect();
-    const reach = 120 + text.length + 20 * text.split("\n").length;
+    const reach = isOpen ? 100_000 : 120 + text.length + 20 * text.split("\n").length;
     const y = scrollY + top - reach;
     return { text, around: { x: scrollX, y, width: innerWidth, height: height + 2 * reach } };
   },
