@@ -87,7 +87,7 @@ pub fn conclude(conclusion: &Conclusion) -> Exit {
         (!record.causes.is_empty()).then(|| format!("failures by cause: {}\n", shown(failures)));
     print(&format!(
         "{style}{verdict}{style:#}: {} in {time}\n{}{}report: {}\n",
-        text::counts(record),
+        text::counts(&record.summary),
         gate.unwrap_or_default(),
         causes.unwrap_or_default(),
         shown(index)

@@ -202,9 +202,7 @@ impl Harness {
         if let Some(threads) = arguments.test_threads {
             flags.add("jobs", threads.to_string(), "--test-threads".to_owned())?;
         }
-        let mut settings = Settings::resolve(flags, code)?;
-        settings.root = self.folder;
-        Ok(settings)
+        Settings::resolve(flags, Code { root: Some(self.folder), ..code })
     }
 }
 

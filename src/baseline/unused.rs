@@ -5,14 +5,22 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use walkdir::WalkDir;
 
 use super::Stamp;
 use crate::record::Orphan;
 use crate::report::legal_folder;
 
+static CAPTURE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\.(new|current|fail)(-[0-9]+)?\.png$").expect("a valid pattern"));
+
 fn stamped(folder: &Path, depth: usize) -> impl Iterator<Item = (PathBuf, Stamp)> {
     let entries = WalkDir::new(folder).max_depth(depth).sort_by_file_name().into_iter().flatten();
+    // The folder may be the report's too, whose captures have the stamp.
+    let entries = entries.filter(|entry| !CAPTURE.is_match(&entry.file_name().to_string_lossy()));
     entries.filter_map(|entry| Stamp::of_file(entry.path()).map(|stamp| (entry.into_path(), stamp)))
 }
 

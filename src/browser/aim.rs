@@ -221,7 +221,7 @@ impl Page {
     }
 
     /// Follows a navigation that an action with no element has started.
-    pub(super) async fn follow_action(&self, deadline: Deadline) -> Result<()> {
+    pub async fn follow_action(&self, deadline: Deadline) -> Result<()> {
         self.unless_it_closes(
             self.take_turn(deadline).await.and(self.follow_navigation(deadline).await),
         )

@@ -24,6 +24,18 @@ pub struct Emulation {
     pub offline: Option<bool>,
 }
 
+/// Milliseconds, bytes a second or -1, and percent.
+#[derive(serde::Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Shaping {
+    pub latency: f64,
+    pub download_throughput: f64,
+    pub upload_throughput: f64,
+    pub packet_loss: f64,
+    pub packet_queue_length: u32,
+    pub packet_reordering: bool,
+}
+
 #[derive(Clone, Copy)]
 pub struct Device {
     name: &'static str,
@@ -154,6 +166,20 @@ impl Page {
             let conditions = json!({"offline": offline, "latency": 0, "downloadThroughput": -1, "uploadThroughput": -1});
             Raw::new("Network.emulateNetworkConditions", conditions)
         }));
+        self.keep_in_force(Some(&self.context), commands, deadline).await
+    }
+
+    pub async fn shape_network(&self, shaping: Shaping, deadline: Deadline) -> Result<()> {
+        let [mut rule, mut seen] = [json!(shaping), json!(shaping)];
+        (rule["urlPattern"], seen["offline"]) = (json!(""), json!(false));
+        let commands = vec![
+            Raw::new(
+                "Network.emulateNetworkConditionsByRule",
+                json!({"offline": false, "matchedNetworkConditions": [rule]}),
+            ),
+            // This is what `navigator.connection` tells.
+            Raw::new("Network.overrideNetworkState", seen),
+        ];
         self.keep_in_force(Some(&self.context), commands, deadline).await
     }
 

@@ -182,6 +182,22 @@ impl Page {
         Ok(printed)
     }
 
+    /// Evaluates once, and returns the result as JSON.
+    pub async fn value_of(&self, code: &str, deadline: Deadline) -> Result<Value> {
+        self.wait_for_frame(&self.id, deadline).await?;
+        let evaluate = EvaluateParams {
+            await_promise: Some(true),
+            return_by_value: Some(true),
+            user_gesture: Some(true),
+            ..EvaluateParams::new(code)
+        };
+        match self.answer(deadline, self.session.call::<Evaluated, _>(evaluate)).await {
+            // It has navigated, or its value cannot be put into JSON.
+            Err(BrowserError::Protocol { .. }) => Ok(Value::Null),
+            reply => Ok(reply?.into_result()?.value.unwrap_or_default()),
+        }
+    }
+
     /// Evaluates an expression until it is truthy. An exception counts as not yet.
     pub async fn wait_for(&self, expression: &str, deadline: Deadline) -> Result<()> {
         let test = format!("(async () => !!(await ({expression}\n)))()");

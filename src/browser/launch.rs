@@ -16,7 +16,7 @@ use tokio::process::Command;
 
 use super::connection::Session;
 use super::standing::auto_attach;
-use super::{BrowserError, BrowserOptions, Deadline, Result, find};
+use super::{BrowserError, BrowserOptions, Deadline, Result, attach, find};
 use crate::process::{ProcessGroup, is_root};
 
 const START_TIMEOUT: Duration = Duration::from_secs(30);
@@ -61,6 +61,13 @@ const FLAGS: &[&str] = &[
     "--mute-audio",
 ];
 
+/// They grant the camera and microphone to every page, so they get a browser of their own.
+const MEDIA_FLAGS: [&str; 3] = [
+    "--use-fake-device-for-media-stream",
+    "--use-fake-ui-for-media-stream",
+    "--allow-loopback-in-peer-connection",
+];
+
 /// What Chrome needs for its display, locale, fonts, libraries and proxy. It gets no others.
 const VARIABLES: &[&str] = &[
     "PATH",
@@ -96,16 +103,30 @@ const VARIABLES: &[&str] = &[
 pub struct Browser {
     pub session: Session,
     pub product: String,
-    process: ProcessGroup,
-    _profile: TempDir,
+    /// With its profile, unless somebody else has started it.
+    process: Option<(ProcessGroup, TempDir)>,
+}
+
+#[derive(Deserialize)]
+struct Version {
+    product: String,
 }
 
 impl Browser {
-    pub async fn launch(options: &BrowserOptions) -> Result<Browser> {
-        #[derive(Deserialize)]
-        struct Version {
-            product: String,
-        }
+    pub async fn attach(port: u16) -> Result<Browser> {
+        let connecting = async {
+            let session = attach::connect(port).await.map_err(|error| error.to_string())?;
+            let Version { product } =
+                session.call(GetVersionParams {}).await.map_err(|error| error.to_string())?;
+            Ok(Browser { session, product, process: None })
+        };
+        let connected = Deadline::after(START_TIMEOUT).limit(connecting).await;
+        connected.unwrap_or_else(|| Err("it does not answer".to_owned())).map_err(|cause: String| {
+            BrowserError::Unavailable(format!("cannot reach a browser on port {port}: {cause}. Start it with `--remote-debugging-port={port}`"))
+        })
+    }
+
+    pub async fn launch(options: &BrowserOptions, has_media: bool) -> Result<Browser> {
         let program = options.program.clone().or_else(find::find).ok_or_else(|| {
             BrowserError::Unavailable(
                 "no browser was found. Install Chrome or Chromium (on Debian: `apt-get install \
@@ -123,7 +144,8 @@ impl Browser {
             |error| failed(format!("{error}. Name a Chrome or Chromium with `--browser PATH`"));
         let profile =
             tempfile::Builder::new().prefix("p").tempdir_in(&options.scratch).map_err(unusable)?;
-        let (process, session) = spawn(&program, options, profile.path()).map_err(unusable)?;
+        let (process, session) =
+            spawn(&program, options, has_media, profile.path()).map_err(unusable)?;
 
         let product =
             match Deadline::after(START_TIMEOUT).limit(session.call(GetVersionParams {})).await {
@@ -142,17 +164,20 @@ impl Browser {
             )));
         }
         session.send(auto_attach(&["page", "shared_worker"])).await?;
-        Ok(Browser { session, product, process, _profile: profile })
+        Ok(Browser { session, product, process: Some((process, profile)) })
     }
 
-    pub async fn close(mut self) {
-        self.process.kill().await;
+    pub async fn close(self) {
+        if let Some((mut process, _profile)) = self.process {
+            process.kill().await;
+        }
     }
 }
 
 fn spawn(
     program: &Path,
     options: &BrowserOptions,
+    has_media: bool,
     profile: &Path,
 ) -> io::Result<(ProcessGroup, Session)> {
     let (chrome_reads, we_write) = io::pipe()?;
@@ -160,6 +185,7 @@ fn spawn(
     let mut command = Command::new(program);
     command
         .args(FLAGS)
+        .args(MEDIA_FLAGS.iter().filter(|_| has_media))
         .args(is_root().then_some("--no-sandbox"))
         .arg(format!("--user-data-dir={}", profile.display()))
         .args(&options.arguments)

@@ -14,6 +14,8 @@ const ROLES: &str = "alert alertdialog application article banner blockquote but
     radiogroup region row rowgroup rowheader scrollbar search searchbox sectionfooter sectionheader separator slider \
     spinbutton status strong subscript suggestion superscript switch tab table tablist tabpanel term textbox time \
     timer toolbar tooltip tree treegrid treeitem";
+/// Starts the spelling of a ref. No script can write it.
+const REF: char = '\0';
 const OTHER_PREFIXES: [&str; 8] =
     ["role", "label", "text", "placeholder", "testid", "xpath", "css", "nth"];
 
@@ -30,20 +32,46 @@ pub struct Locator {
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub(super) enum Part {
-    Css { value: String },
-    Xpath { value: String },
-    Role { role: String, value: Option<String> },
-    Label { value: String },
-    Text { value: String },
-    Placeholder { value: String },
-    Testid { value: String },
-    Nth { index: i32 },
+    Css {
+        value: String,
+    },
+    Xpath {
+        value: String,
+    },
+    Role {
+        role: String,
+        value: Option<String>,
+    },
+    Label {
+        value: String,
+    },
+    Text {
+        value: String,
+    },
+    Placeholder {
+        value: String,
+    },
+    Testid {
+        value: String,
+    },
+    Nth {
+        index: i32,
+    },
+    /// Of a `main.cdp` snapshot.
+    Ref {
+        role: String,
+        value: String,
+        index: usize,
+    },
 }
 
 impl FromStr for Locator {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Locator, String> {
+        if let Some(Ok(parts)) = text.strip_prefix(REF).map(serde_json::from_str) {
+            return Ok(Locator::of_ref(parts));
+        }
         let parts: Vec<Part> = text.split(" >> ").map(str::parse).collect::<Result<_, _>>()?;
         if matches!(parts[0], Part::Nth { .. }) {
             return Err("`nth=` needs something before it, as in 'li >> nth=2'".to_owned());
@@ -118,6 +146,33 @@ fn role(name: &str) -> Result<String, String> {
 }
 
 impl Locator {
+    /// A role, a name, and a position among those that have both.
+    pub(super) fn of_ref((role, value, index): (String, String, usize)) -> Locator {
+        Locator {
+            text: format!("{role} \"{value}\""),
+            parts: vec![Part::Ref { role, value, index }],
+            wants_roles: false,
+        }
+    }
+
+    /// What parses into this.
+    pub fn spelling(&self) -> String {
+        match &self.parts[..] {
+            [Part::Ref { role, value, index }] => {
+                format!("{REF}{}", serde_json::json!([role, value, index]))
+            }
+            _ => self.text.clone(),
+        }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn is_css(&self) -> bool {
+        matches!(self.parts[..], [Part::Css { .. }])
+    }
+
     pub(super) fn needs_roles(&self) -> bool {
         self.wants_roles || self.parts.iter().any(|part| matches!(part, Part::Role { .. }))
     }

@@ -31,7 +31,51 @@ fn with_button(
     }
 }
 
+/// What the button does after a move.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Button {
+    Down,
+    /// It stays as it is.
+    Held,
+    Up,
+}
+
 impl Page {
+    /// Returns where the mouse is.
+    pub async fn use_mouse(
+        &self,
+        target: &Target,
+        is_pressed: bool,
+        button: Button,
+        deadline: Deadline,
+    ) -> Result<Point> {
+        self.wait_until_started(deadline).await?;
+        let point = match target {
+            Target::Element(locator) => self.aim(locator, Intent::Drop, deadline).await?.point,
+            Target::Point(point) => *point,
+        };
+        let mut events =
+            vec![if is_pressed { with_button(MouseMoved, point, 0) } else { moved(point) }];
+        events.extend(match button {
+            Button::Down => Some(with_button(MousePressed, point, 1)),
+            Button::Held => None,
+            Button::Up => Some(with_button(MouseReleased, point, 1)),
+        });
+        self.unless_it_closes(self.send_mouse(events, deadline).await)?;
+        self.follow_action(deadline).await.map(|()| point)
+    }
+
+    pub async fn set_range(
+        &self,
+        locator: &Locator,
+        value: &str,
+        deadline: Deadline,
+    ) -> Result<()> {
+        self.wait_until_started(deadline).await?;
+        self.ask_at::<()>("setRange", locator, json!([value]), deadline).await?;
+        self.follow_action(deadline).await
+    }
+
     /// Moves the mouse to the target, and clicks that many times: 0 only hovers.
     pub async fn click(&self, target: &Target, clicks: i64, deadline: Deadline) -> Result<()> {
         let input = |point| {

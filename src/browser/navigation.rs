@@ -73,6 +73,13 @@ impl Frames {
         Frames { main_id: main_id.to_owned(), main, ..Frames::default() }
     }
 
+    pub fn showing(main_id: &str, url: &str) -> Frames {
+        Frames {
+            main: Navigation { url: url.to_owned(), document: 1, ..Navigation::default() },
+            ..Frames::new(main_id, false)
+        }
+    }
+
     pub fn main(&self) -> &Navigation {
         &self.main
     }

@@ -42,10 +42,46 @@ impl Page {
             shared.journal.send_modify(|journal| has_url = journal.opening.pop_front());
         }
         let frames = Frames::new(&target.target_id, has_url == Some(true));
+        let kind = if target.opener_id.is_some() { Kind::Popup } else { Kind::Tab };
+        Page::new(
+            session,
+            target.target_id,
+            target.browser_context_id.unwrap_or_default(),
+            frames,
+            kind,
+            shared,
+        )
+    }
+
+    /// Takes charge of somebody else's tab, which shows `url`.
+    pub(super) fn adopt_existing(
+        session: Session,
+        id: &str,
+        url: &str,
+        shared: &Arc<Shared>,
+    ) -> Page {
+        Page::new(
+            session,
+            id.to_owned(),
+            String::new(),
+            Frames::showing(id, url),
+            Kind::Existing,
+            shared,
+        )
+    }
+
+    fn new(
+        session: Session,
+        id: String,
+        context: String,
+        frames: Frames,
+        kind: Kind,
+        shared: &Arc<Shared>,
+    ) -> Page {
         let page = Page {
-            id: target.target_id,
-            context: target.browser_context_id.unwrap_or_default(),
-            is_popup: target.opener_id.is_some(),
+            id,
+            context,
+            is_popup: kind == Kind::Popup,
             session,
             shared: shared.clone(),
             activity: watch::Sender::new(Activity { frames, ..Activity::default() }).into(),
@@ -53,11 +89,7 @@ impl Page {
             was_reshaped: Arc::default(),
         };
         page.session.listen(page.clone());
-        shared.standing.set_up(
-            &page.session,
-            &page.context,
-            if page.is_popup { Kind::Popup } else { Kind::Tab },
-        );
+        shared.standing.set_up(&page.session, &page.context, kind);
         page
     }
 

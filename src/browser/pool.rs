@@ -5,15 +5,17 @@ use std::sync::{Arc, OnceLock};
 
 use tokio::sync::Mutex;
 
-use super::Result;
 use super::connection::Session;
 use super::launch::Browser;
 use super::scripts::Library;
+use super::{ExistingTab, Result};
 use crate::redact::KnownSecrets;
 
 pub struct BrowserOptions {
     pub program: Option<PathBuf>,
     pub arguments: Vec<String>,
+    /// In place of a browser of our own.
+    pub tab: Option<ExistingTab>,
     pub coverage: bool,
     pub ready: Option<String>,
     pub fail_on_page_error: bool,
@@ -26,7 +28,8 @@ pub struct BrowserOptions {
 pub struct BrowserPool {
     options: BrowserOptions,
     /// A failed launch is kept, so that the remaining scripts do not each try again.
-    current: Mutex<Option<Result<Browser>>>,
+    /// The second has a fake camera and microphone.
+    current: [Mutex<Option<Result<Browser>>>; 2],
     product: OnceLock<String>,
     pub(super) library: Arc<Library>,
 }
@@ -36,7 +39,7 @@ impl BrowserPool {
         BrowserPool {
             options,
             library: Arc::default(),
-            current: Mutex::default(),
+            current: Default::default(),
             product: OnceLock::new(),
         }
     }
@@ -50,14 +53,17 @@ impl BrowserPool {
         &self.options
     }
 
-    pub(super) async fn session(&self) -> Result<Session> {
-        let mut current = self.current.lock().await;
+    pub(super) async fn session(&self, has_media: bool) -> Result<Session> {
+        let mut current = self.current[usize::from(has_media)].lock().await;
         current.take_if(|launched| {
             launched.as_ref().is_ok_and(|browser| browser.session.cause_of_end().is_some())
         });
         let launched = match &mut *current {
             Some(launched) => launched,
-            absent => absent.insert(Browser::launch(&self.options).await),
+            absent => absent.insert(match &self.options.tab {
+                Some(tab) => Browser::attach(tab.port).await,
+                None => Browser::launch(&self.options, has_media).await,
+            }),
         };
         let browser = launched.as_ref().map_err(Clone::clone)?;
         self.product.get_or_init(|| browser.product.clone());
@@ -65,8 +71,10 @@ impl BrowserPool {
     }
 
     pub async fn close(&self) {
-        if let Some(Ok(browser)) = self.current.lock().await.take() {
-            browser.close().await;
+        for current in &self.current {
+            if let Some(Ok(browser)) = current.lock().await.take() {
+                browser.close().await;
+            }
         }
     }
 }

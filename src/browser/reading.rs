@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::journal::Journal;
-use super::{BrowserError, Deadline, Locator, Page, Result};
+use super::{BrowserError, Deadline, Locator, Page, Result, prose};
 use crate::lines::{Lines, MOST_BYTES, MOST_LINES};
 
 /// Gathers a burst of messages into one reading.
@@ -16,6 +16,15 @@ const BURST_PAUSE: Duration = Duration::from_millis(10);
 pub enum Reading {
     Text,
     Html,
+    /// Not trimmed.
+    InnerText,
+    OuterHtml,
+    #[serde(rename = "outerhtml")]
+    Markdown,
+    #[serde(rename = "outerhtml")]
+    Distilled,
+    /// `visible`, or why not. It takes opacity into account.
+    Appearance,
     Value,
     Attr,
     Count,
@@ -24,6 +33,15 @@ pub enum Reading {
     Url,
     Console,
     Requests,
+}
+
+#[derive(serde::Serialize)]
+pub struct Outline<'a> {
+    pub interactive: bool,
+    pub compact: bool,
+    /// 0 is any.
+    pub depth: u32,
+    pub selector: &'a str,
 }
 
 impl Reading {
@@ -55,7 +73,22 @@ impl Page {
         let locator = if reading == Reading::Snapshot { locator.with_roles() } else { locator };
         let arguments = json!([reading, name, last.is_some()]);
         let (text, _): (String, _) = self.ask_at("read", &locator, arguments, deadline).await?;
-        Ok(text + "\n")
+        Ok(match reading {
+            Reading::Markdown => prose::markdown(&text),
+            Reading::Distilled => prose::distilled(&text),
+            _ => text,
+        } + "\n")
+    }
+
+    /// The tree, and what each of its refs stands for.
+    pub async fn outline(
+        &self,
+        outline: Outline<'_>,
+        deadline: Deadline,
+    ) -> Result<(String, Vec<Locator>)> {
+        let (tree, refs): (_, Vec<(String, String, usize)>) =
+            self.ask("outline", json!([outline]), deadline).await?;
+        Ok((tree, refs.into_iter().map(Locator::of_ref).collect()))
     }
 
     async fn read_journal(

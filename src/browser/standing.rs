@@ -39,6 +39,8 @@ struct Inner {
 pub enum Kind {
     Tab,
     Popup,
+    /// A tab that was there before the run.
+    Existing,
     Frame,
 }
 
@@ -78,8 +80,10 @@ impl Standing {
         // Chrome pauses a worker even if it is not attached, so it must be, to be let go.
         session.post(auto_attach(&["iframe", "worker", "worklet", "service_worker"]));
         startup::watch_web_assembly(session);
-        if is_tab {
+        if matches!(kind, Kind::Tab | Kind::Popup) {
             session.post(SetDeviceMetricsOverrideParams::new(VIEWPORT.0, VIEWPORT.1, 1.0, false));
+        }
+        if is_tab {
             session.post(SetFocusEmulationEnabledParams::new(true));
         }
         inner.coverage.iter().for_each(|collector| collector.start(session, kind != Kind::Tab));

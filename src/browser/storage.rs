@@ -6,6 +6,7 @@ use chromiumoxide::cdp::browser_protocol::storage::GetCookiesParams;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use super::visit::context_id;
 use super::wire::Raw;
 use super::{BrowserError, Deadline, Page, Result, Visit};
 
@@ -60,17 +61,14 @@ impl Cookie {
 impl Page {
     /// All of this user's cookies.
     pub async fn cookies(&self, deadline: Deadline) -> Result<Vec<Cookie>> {
-        let asked = self
-            .browser()
-            .call(GetCookiesParams { browser_context_id: Some(self.context.clone().into()) });
+        let asked =
+            self.browser().call(GetCookiesParams { browser_context_id: context_id(&self.context) });
         self.answer(deadline, asked).await.map(|Cookies { cookies }| cookies)
     }
 
     pub async fn set_cookies(&self, cookies: &[Cookie], deadline: Deadline) -> Result<()> {
-        let set = Raw::new(
-            "Storage.setCookies",
-            json!({"cookies": cookies, "browserContextId": self.context}),
-        );
+        let mut set = Raw::new("Storage.setCookies", json!({"cookies": cookies}));
+        context_id(&self.context).iter().for_each(|id| set.params["browserContextId"] = json!(id));
         self.answer(deadline, self.browser().send(set)).await.map(drop).map_err(|error| match error
         {
             BrowserError::Protocol { message, .. } => {
@@ -93,9 +91,8 @@ impl Visit {
     pub async fn all_cookies(&self, deadline: Deadline) -> BTreeSet<(String, String)> {
         let mut all = self.shared.journal.borrow().cookies.clone();
         for (browser, context) in self.contexts() {
-            if let Some(Ok(Cookies { cookies })) = deadline
-                .limit(browser.call(GetCookiesParams { browser_context_id: Some(context) }))
-                .await
+            if let Some(Ok(Cookies { cookies })) =
+                deadline.limit(browser.call(GetCookiesParams { browser_context_id: context })).await
             {
                 all.extend(cookies.into_iter().map(|cookie| (cookie.name, cookie.value)));
             }

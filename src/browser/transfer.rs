@@ -40,7 +40,23 @@ pub struct Transfer {
     body: Option<PendingBody>,
 }
 
+/// Empty if there is none.
+fn header<'a>(headers: &'a Headers, wanted: &str) -> &'a str {
+    headers
+        .iter()
+        .find(|(name, _)| name.eq_ignore_ascii_case(wanted))
+        .map_or("", |(_, value)| value)
+}
+
 impl Transfer {
+    pub fn sent_header(&self, name: &str) -> &str {
+        header(&self.sent_headers, name)
+    }
+
+    pub fn received_header(&self, name: &str) -> &str {
+        header(&self.received_headers, name)
+    }
+
     pub fn body(&self) -> Option<Arc<[u8]>> {
         self.body.as_ref()?.peek()?.clone()
     }

@@ -13,6 +13,7 @@ use chromiumoxide::cdp::browser_protocol::target::{
 };
 use futures_util::FutureExt;
 use serde::Deserialize;
+use serde_json::json;
 use tokio::sync::watch;
 
 use super::connection::{Listener, Session};
@@ -21,7 +22,7 @@ use super::journal::Journal;
 use super::mock::Mocks;
 use super::scripts::Library;
 use super::standing::Standing;
-use super::wire::{Attached, Event};
+use super::wire::{Attached, Event, Raw};
 use super::{BrowserError, BrowserPool, Deadline, Page, Result};
 
 const OPEN_TIMEOUT: Duration = Duration::from_secs(60);
@@ -45,6 +46,8 @@ pub struct Visit {
     pub(super) shared: Arc<Shared>,
     /// Where Chrome puts downloads.
     pub downloads: PathBuf,
+    /// Whether its pages get a fake camera and microphone.
+    pub wants_media: bool,
     users: Vec<User>,
     user_name: String,
 }
@@ -52,6 +55,7 @@ pub struct Visit {
 struct User {
     name: String,
     browser: Session,
+    /// Empty for that of an existing tab.
     context: String,
     /// The tabs that the script has been in. The first is the main one, and the last the current.
     trail: Vec<Page>,
@@ -106,6 +110,7 @@ impl Visit {
             shared: shared.into(),
             downloads: PathBuf::new(),
             users: Vec::new(),
+            wants_media: false,
             user_name,
         }
     }
@@ -115,7 +120,37 @@ impl Visit {
         if let Some(page) = self.user().and_then(|user| user.trail.last()) {
             return Ok(page.clone());
         }
-        self.new_tab().await
+        match self.pool.options().tab.clone().filter(|_| self.users.is_empty()) {
+            Some(tab) => self.enter_existing(&tab.id).await,
+            None => self.new_tab().await,
+        }
+    }
+
+    /// The tab is left as it is: its size, its page and its cookies, and afterwards open.
+    async fn enter_existing(&mut self, id: &str) -> Result<Page> {
+        let browser = self.pool.session(false).await?;
+        let ask = |method, params| browser.call::<serde_json::Value, _>(Raw::new(method, params));
+        let info = ask("Target.getTargetInfo", json!({"targetId": id}));
+        let attached = ask("Target.attachToTarget", json!({"targetId": id, "flatten": true}));
+        let (info, attached) =
+            futures_util::future::try_join(info, attached).await.map_err(|error| {
+                BrowserError::Unavailable(format!("cannot attach to the tab {id}: {error}"))
+            })?;
+        let session = browser.with_id(attached["sessionId"].as_str());
+        let page = Page::adopt_existing(
+            session,
+            id,
+            info["targetInfo"]["url"].as_str().unwrap_or_default(),
+            &self.shared,
+        );
+        self.shared.tabs.send_modify(|tabs| tabs.push(page.clone()));
+        self.users.push(User {
+            name: self.user_name.clone(),
+            browser,
+            context: String::new(),
+            trail: vec![page.clone()],
+        });
+        page.answer(Deadline::after(OPEN_TIMEOUT), page.wait_until_set_up()).await.map(|()| page)
     }
 
     /// The current tab, if one has been opened.
@@ -153,10 +188,15 @@ impl Visit {
         }
         let browser = match self.user() {
             Some(user) => user.browser.clone(),
-            None => self.pool.session().await?,
+            None => self.pool.session(self.wants_media).await?,
         };
         let opening = async {
             let context = self.context(&browser).await?;
+            if context.is_empty() {
+                return Err(BrowserError::Misuse(
+                    "with `--tab`, a script cannot open another".to_owned(),
+                ));
+            }
             let tab = CreateTargetParams {
                 browser_context_id: Some(context.into()),
                 ..CreateTargetParams::new("about:blank")
@@ -270,8 +310,8 @@ impl Visit {
     }
 
     /// Each user's browser session and context.
-    pub(super) fn contexts(&self) -> impl Iterator<Item = (&Session, BrowserContextId)> {
-        self.users.iter().map(|user| (&user.browser, user.context.clone().into()))
+    pub(super) fn contexts(&self) -> impl Iterator<Item = (&Session, Option<BrowserContextId>)> {
+        self.users.iter().map(|user| (&user.browser, context_id(&user.context)))
     }
 
     pub fn inject(&self, source: &str) {
@@ -282,6 +322,11 @@ impl Visit {
         let page = self.page().await?;
         page.answer(deadline, self.shared.standing.clear_injected().map(Ok)).await
     }
+}
+
+/// `None` stands for the browser's default context.
+pub fn context_id(context: &str) -> Option<BrowserContextId> {
+    (!context.is_empty()).then(|| context.to_owned().into())
 }
 
 impl Page {
@@ -296,7 +341,13 @@ impl Drop for Visit {
     fn drop(&mut self) {
         for user in &self.users {
             user.browser.listen_for_tabs(&user.context, None);
-            user.browser.post(DisposeBrowserContextParams::new(user.context.clone()));
+            match context_id(&user.context) {
+                Some(context) => user.browser.post(DisposeBrowserContextParams::new(context)),
+                None => user.browser.post(Raw::new(
+                    "Target.detachFromTarget",
+                    json!({"sessionId": user.trail[0].session.id()}),
+                )),
+            }
         }
         self.shared.standing.forget_sessions();
         // The tabs and what they share refer to each other.

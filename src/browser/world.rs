@@ -23,6 +23,7 @@ const SOURCE: &str = concat!(
     include_str!("page/actionable.js"),
     include_str!("page/actions.js"),
     include_str!("page/snapshot.js"),
+    include_str!("page/outline.js"),
     include_str!("page/reads.js"),
     include_str!("page/pictures.js"),
     include_str!("page/steady.js"),

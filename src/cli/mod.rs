@@ -3,14 +3,16 @@
 mod accept;
 mod progress;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 
 use crate::console;
 use crate::record::Exit;
+use crate::redact::printable;
 use crate::report::{ReportError, redraw, text};
+use crate::script::{Dialect, Script};
 use crate::settings::{self, Code, Layer, Settings};
 use crate::suite::{Invocation, Refusal, Suite, discover};
 
@@ -18,6 +20,10 @@ const DEFAULT_REPORT_DIR: &str = "target/cdptest";
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
+    if let Some(help) = help_of_script() {
+        console::print(&help);
+        return Exit::Success.into();
+    }
     let matches =
         match command().try_get_matches_from(settings::translate_flags(std::env::args_os())) {
             Ok(matches) => matches,
@@ -101,10 +107,35 @@ fn accept(matches: &ArgMatches) -> Result<Exit, Refusal> {
 }
 
 fn load(matches: &ArgMatches, settings: Settings) -> Result<Suite, Refusal> {
-    let paths: Vec<PathBuf> = matches.get_many("paths").into_iter().flatten().cloned().collect();
+    let paths: Vec<PathBuf> = matches
+        .get_many::<PathBuf>("paths")
+        .into_iter()
+        .flatten()
+        .map(|path| without_dots(path))
+        .collect();
     let arguments: Vec<String> =
         matches.get_many("arguments").into_iter().flatten().cloned().collect();
     Ok(Suite::load(discover(&paths, &settings)?, settings, Invocation::CommandLine { arguments }))
+}
+
+/// Go writes a folder with all below it as `dir/...`.
+fn without_dots(path: &Path) -> PathBuf {
+    match path.parent().filter(|_| path.ends_with("...")) {
+Some(folder) if folder.as_os_str().is_empty() => ".".into(),
+folder => folder.unwrap_or(path).to_owned(),
+}
+}
+
+/// The help of a `main.cdp` archive, if the command line has `--help` after its name.
+fn help_of_script() -> Option<String> {
+    let words: Vec<_> = std::env::args_os().skip(1).collect();
+    let asked = words.iter().position(|word| word == "--help" || word == "-h")?;
+    let before = words[..asked].strip_prefix(&["run".into()])?.iter().map(Path::new);
+    before.filter(|file| file.is_file()).find_map(|file| {
+        let script = Some(Script::parse(&std::fs::read(file).ok()?))
+            .filter(|it| it.dialect == Dialect::MainCdp)?;
+        Some(printable(&script.help(&file.file_name()?.to_string_lossy())))
+    })
 }
 
 fn run(matches: &ArgMatches) -> Result<Exit, Refusal> {
@@ -120,6 +151,7 @@ fn run(matches: &ArgMatches) -> Result<Exit, Refusal> {
 
 fn check(matches: &ArgMatches) -> Result<Exit, Refusal> {
     let suite = load(matches, resolve(matches)?)?;
+    suite.go_notes().for_each(|record| console::print(&format!("{}\n", text::failures(&record))));
     let mut invalid = 0;
     for record in suite.rejections() {
         console::print(&format!("{}\n", text::failures(&record)));

@@ -45,6 +45,9 @@ impl Progress {
         );
         if self.verbose {
             lines += &console::log(record);
+        } else if record.is_main_cdp {
+            // Such a script has no buffers: what it prints is for the user.
+            lines.extend(record.steps().flat_map(|step| [&*step.stdout, &*step.stderr]));
         }
         if record.status.is_problem() {
             self.problems += 1;

@@ -123,7 +123,7 @@ async fn upload(state: &mut State, args: &Args) -> Result {
     let find = |name: &str| {
         let file = [state.path(name), name.into()].into_iter().find(|file| file.is_file());
         file.and_then(|file| file.canonicalize().ok())
-            .ok_or_else(|| Fault::failed(format!("there is no file {name} to attach")))
+            .ok_or_else(|| Fault::no(format!("there is no file {name} to attach")))
     };
     let files: Vec<_> = args.all("FILE").into_iter().map(find).collect::<Result<_>>()?;
     let (page, deadline) = state.page().await?;

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::instruction::Instruction;
 use super::{Added, Run};
 use crate::record::visible;
-use crate::script::{Diagnostic, MAX_BYTES, Script};
+use crate::script::{Diagnostic, Dialect, MAX_BYTES, Script};
 
 const NOT_A_SCRIPT: &str = "if this file is not a script, leave it out with `--exclude GLOB`";
 /// How many files deep `source` may go.
@@ -37,6 +37,7 @@ pub struct Plans {
     /// Each comes after those that it sources, so the script itself is the last of those checked
     /// before the run.
     pub all: Vec<Arc<Plan>>,
+    dialect: Dialect,
     added: Arc<Added>,
     members: Arc<BTreeMap<String, String>>,
     /// The names that `source -as` has declared so far.
@@ -61,21 +62,17 @@ impl Plans {
             members: Arc::new(members),
             declared: BTreeSet::new(),
             open: vec![label(file)],
+            dialect: script.dialect,
         };
         let mut plan = plans.bind(None, file.parent().unwrap_or(file), script);
         plans.open.clear();
 
-        if let Some(main) = plan.script.members.iter().find(|member| member.name == "main.cdp") {
-            plan.mistakes = vec![Diagnostic::new(
-                main.line,
-                0..0,
-                "archives in the `main.cdp` dialect are not supported",
-            )];
-        } else if plan.instructions.is_empty() && plan.mistakes.is_empty() {
+        if plan.instructions.is_empty() && plan.mistakes.is_empty() {
             plan.mistakes
                 .push(Diagnostic::new(1, 0..0, "the file holds no command").help(NOT_A_SCRIPT));
-        } else if plan.mistakes.len()
-            > 2 * plan.script.lines.iter().filter(|line| super::is_built_in(&line.name)).count()
+        } else if plans.dialect == Dialect::Native
+            && plan.mistakes.len()
+                > 2 * plan.script.lines.iter().filter(|line| super::is_built_in(&line.name)).count()
             && plan.instructions.len() < plan.mistakes.len()
         {
             // Few lines start with a command: perhaps prose.
@@ -111,7 +108,10 @@ impl Plans {
         } else if self.open.len() > DEEPEST_SOURCE {
             return Err(format!("`source` goes deeper than the limit of {DEEPEST_SOURCE} files"));
         }
-        let script = Script::parse(&bytes);
+        let script = match self.dialect {
+            Dialect::Native => Script::parse(&bytes),
+            Dialect::MainCdp => Script::parse_plain(&bytes),
+        };
         if let Some(known) = self.all.iter().find(|plan| {
             plan.sourced_as.as_ref() == Some(&name) && plan.script.source == script.source
         }) {
@@ -128,7 +128,11 @@ impl Plans {
         let mut mistakes = std::mem::take(&mut script.diagnostics);
         let mut instructions = Vec::new();
         for line in &script.lines {
-            match Instruction::bind(line, &self.added, &self.declared) {
+            let unbound = Instruction::unbound(line).filter(|_| script.is_plain);
+            match unbound.map_or_else(
+                || Instruction::bind(line, self.dialect, &self.added, &self.declared),
+                Ok,
+            ) {
                 Ok(instruction) => {
                     mistakes.extend(self.follow_source(&instruction, folder).err());
                     instructions.push(instruction);

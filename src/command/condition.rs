@@ -3,8 +3,8 @@
 use std::env::consts::{ARCH, OS};
 
 use super::signature::{Check, parses};
-use super::{Fault, Result, State, pattern};
-use crate::browser::{BrowserError, Locator, Reading};
+use super::{Fault, Result, State, pattern, rtc};
+use crate::browser::{BrowserError, Locator, Reading, RtcReport};
 use crate::script::{Condition, nearest};
 
 pub struct Known {
@@ -18,6 +18,8 @@ enum Test {
     Now(fn(&State, &str) -> bool),
     /// Reads the page once, and judges the reading.
     Page(Reading, fn(&str, &str) -> bool),
+    /// Judges what the WebRTC monitor knows, given the selected connection. False without one.
+    Rtc(fn(&RtcReport, i64, &str) -> bool),
 }
 
 const SYSTEMS: &str = "aix android darwin dragonfly freebsd illumos ios js linux netbsd openbsd plan9 solaris wasip1 windows";
@@ -52,6 +54,40 @@ pub const CONDITIONS: &[Known] = &[
         suffix: None,
         about: "The browser has no window, which is always.",
         test: Test::Now(|_, _| true),
+    },
+    Known {
+        name: "has-tab",
+        suffix: None,
+        about: "The run has `--tab`.",
+        test: Test::Now(|state, _| state.surroundings.browser.options().tab.is_some()),
+    },
+    Known {
+        name: "rtc",
+        suffix: None,
+        about: "`rtc-inject` watches this document.",
+        test: Test::Rtc(|_, _, _| true),
+    },
+    Known {
+        name: "rtc-state",
+        suffix: Some(("STATE", rtc::check_state)),
+        about: "The selected WebRTC connection is in that state.",
+        test: Test::Rtc(|report, id, wanted| rtc::state_of(report, id) == wanted),
+    },
+    Known {
+        name: "rtc-dc",
+        suffix: Some(("LABEL", |_| Ok(()))),
+        about: "Some connection has a data channel with that label, or with any if it is empty.",
+        test: Test::Rtc(|report, _, label| {
+            report.channels.iter().any(|each| label.is_empty() || each == label)
+        }),
+    },
+    Known {
+        name: "rtc-codec",
+        suffix: Some(("NAME", |_| Ok(()))),
+        about: "The type of some codec in use contains NAME, in any letter case.",
+        test: Test::Rtc(|report, _, name| {
+            report.codecs.iter().any(|each| each.to_lowercase().contains(&name.to_lowercase()))
+        }),
     },
     Known {
         name: "exec",
@@ -97,7 +133,7 @@ pub const CONDITIONS: &[Known] = &[
     },
 ];
 
-fn one_of(name: &str, known: &str) -> std::result::Result<(), String> {
+pub(super) fn one_of(name: &str, known: &str) -> std::result::Result<(), String> {
     known
         .split(' ')
         .find(|each| *each == name)
@@ -136,7 +172,9 @@ pub fn check(condition: &Condition) -> std::result::Result<(), String> {
     let known = find(&condition.name)?;
     match (known.suffix, condition.suffix.as_deref()) {
         (None, None) => Ok(()),
-        (Some((_, check)), Some(suffix)) if !suffix.is_empty() => check(suffix),
+        (Some((_, check)), Some(suffix)) if !suffix.is_empty() || known.name == "rtc-dc" => {
+            check(suffix)
+        }
         _ => Err(format!("this condition is written {}", known.usage())),
     }
 }
@@ -148,6 +186,10 @@ pub async fn holds(condition: &Condition, state: &mut State) -> Result<bool> {
     }
     let is_true = match find(&condition.name).map_err(Fault::usage)?.test {
         Test::Now(test) => test(state, suffix),
+        Test::Rtc(judge) => match rtc::report(state).await {
+            Err(fault) if fault.kind.is_answer() => false,
+            report => report.map(|(report, id)| judge(&report, id, suffix))?,
+        },
         Test::Page(reading, judge) => {
             let locator = (reading == Reading::Count)
                 .then(|| suffix.parse::<Locator>())

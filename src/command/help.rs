@@ -3,7 +3,8 @@
 use std::fmt::Write;
 
 use super::condition::CONDITIONS;
-use super::{Command, FAMILIES, group, hint};
+use super::{Command, FAMILIES, group, hint, table};
+use crate::script::Dialect;
 
 fn first_sentence(about: &str) -> &str {
     about.split_inclusive(". ").next().unwrap_or(about).trim_end()
@@ -28,7 +29,9 @@ pub fn overview() -> String {
 
 /// All about one command, or one `[condition]`.
 pub fn describe(name: &str) -> Result<String, String> {
-    if let Some(bracketed) = name.strip_prefix('[') {
+    if name == "main.cdp" {
+        return Ok(main_cdp_table());
+    } else if let Some(bracketed) = name.strip_prefix('[') {
         let condition =
             super::condition::find(bracketed.split([':', ']']).next().unwrap_or_default())?;
         return Ok(format!("{}\n\n{}\n", condition.usage(), condition.about));
@@ -42,12 +45,20 @@ pub fn describe(name: &str) -> Result<String, String> {
             aliases(command)
         )
     };
-    let texts: Vec<_> = group(name).map(describe).collect();
+    let texts: Vec<_> = group(Dialect::Native, name).map(describe).collect();
     if texts.is_empty() {
-        Err(format!("unknown command `{name}`; {}", hint(name)))
+        Err(format!("unknown command `{name}`; {}", hint(Dialect::Native, name)))
     } else {
         Ok(texts.join("\n"))
     }
+}
+
+fn main_cdp_table() -> String {
+    let row = |command: &Command| {
+        format!("| `{}` | {}{} |\n", command.usage(), command.about, aliases(command))
+    };
+    "| Command | Does |\n|---|---|\n".to_owned()
+        + &String::from_iter(table(Dialect::MainCdp).map(row))
 }
 
 fn aliases(command: &Command) -> String {
@@ -78,5 +89,6 @@ pub fn reference_page() -> String {
     for condition in CONDITIONS {
         let _ = writeln!(page, "| `{}` | {} |", condition.usage(), condition.about);
     }
-    page
+    page + "\n## The `main.cdp` dialect\n\nThese are all the commands of [such an archive](from-go.md#the-maincdp-dialect).\n\n"
+        + &main_cdp_table()
 }

@@ -4,19 +4,23 @@ use std::collections::BTreeSet;
 
 use super::added::NAMED;
 use super::signature::Bound;
-use super::{Added, Args, Command, Fault, FaultKind, Result, Run, State, all, condition};
-use crate::script::{Diagnostic, Expectation, Line, Word, nearest};
+use super::{Added, Args, Command, Fault, FaultKind, Result, Run, State, condition, table};
+use crate::script::{Diagnostic, Dialect, Expectation, Line, Piece, Word, nearest};
 
 pub struct Instruction {
     pub line: Line,
     pub command: &'static Command,
     bound: Vec<Bound>,
+    dialect: Dialect,
+    /// Its words are known only when it is reached.
+    is_unbound: bool,
 }
 
 impl Instruction {
     /// `declared` are the names that `source -as` has made commands of.
     pub(super) fn bind(
         line: &Line,
+        dialect: Dialect,
         added: &Added,
         declared: &BTreeSet<String>,
     ) -> std::result::Result<Instruction, Diagnostic> {
@@ -30,19 +34,20 @@ impl Instruction {
             .arguments
             .first()
             .and_then(|word| Some(format!("{} {}", line.name, word.literal()?)));
-        if let Some(name) =
-            two_words.filter(|name| all().flat_map(Command::names).any(|known| known == name))
+        if let Some(name) = two_words
+            .filter(|name| table(dialect).flat_map(Command::names).any(|known| known == name))
         {
             line.name_span.end = line.arguments.remove(0).span.end;
             line.name = name;
         }
         let wrong = |message: String| Diagnostic::new(line.number, line.name_span.clone(), message);
         let own_names = || added.command_names().chain(declared.iter().map(String::as_str));
-        let command = match all().find(|command| command.names().any(|name| name == line.name)) {
-            Some(command) => command,
-            None if own_names().any(|name| name == line.name) => &NAMED,
-            None => return Err(unknown(&line, own_names())),
-        };
+        let command =
+            match table(dialect).find(|command| command.names().any(|name| name == line.name)) {
+                Some(command) => command,
+                None if own_names().any(|name| name == line.name) => &NAMED,
+                None => return Err(unknown(&line, dialect, own_names())),
+            };
         if let Some(usage) = added.misfit(&line.name, line.arguments.len()) {
             return Err(wrong(format!("`{}` has the wrong number of arguments", line.name))
                 .help(format!("usage: {usage}")));
@@ -53,7 +58,43 @@ impl Instruction {
             return Err(wrong("`!` and `?` cannot stand before sourced lines".to_owned())
                 .help("put it on the line that may fail"));
         }
-        Ok(Instruction { bound: command.bind(&line)?, line, command })
+        Ok(Instruction { bound: command.bind(&line)?, line, command, dialect, is_unbound: false })
+    }
+
+    /// A line of a plain file whose variables may stand for any number of words.
+    pub(super) fn unbound(line: &Line) -> Option<Instruction> {
+        let command = super::group(Dialect::MainCdp, &line.name)
+            .next()
+            .filter(|it| !matches!(it.run, Run::Source))?;
+        let has_variables = line.arguments.iter().any(|word| word.literal().is_none());
+        let (line, dialect) = (line.clone(), Dialect::MainCdp);
+        has_variables.then_some(Instruction {
+            line,
+            command,
+            bound: Vec::new(),
+            dialect,
+            is_unbound: true,
+        })
+    }
+
+    /// What such a line turns out to be.
+    pub fn resolved(&self, state: &mut State) -> Result<Option<Instruction>> {
+        if !self.is_unbound {
+            return Ok(None);
+        }
+        let mut arguments = Vec::new();
+        for word in &self.line.arguments {
+            let part = |text: &str| Word {
+                pieces: vec![Piece::Bare(text.to_owned())],
+                span: word.span.clone(),
+            };
+            arguments
+                .extend(state.variables.expand_word(word, false)?.split_whitespace().map(part));
+        }
+        let line = Line { arguments, ..self.line.clone() };
+        let bound =
+            Instruction::bind(&line, self.dialect, &state.surroundings.added, &BTreeSet::new());
+        bound.map(Some).map_err(|mistake| Fault::usage(mistake.message))
     }
 
     pub(super) fn word(&self, name: &str) -> Option<&Word> {
@@ -83,7 +124,11 @@ impl Instruction {
     }
 
     pub fn args(&self, state: &mut State) -> Result<Args> {
-        Args::expand(&self.line, &self.bound, &mut state.variables)
+        let mut args = Args::expand(&self.line, &self.bound, &mut state.variables)?;
+        if self.dialect == Dialect::MainCdp {
+            state.memory.translate(&mut args);
+        }
+        Ok(args)
     }
 
     pub async fn conditions_hold(&self, state: &mut State) -> Result<bool> {
@@ -96,17 +141,23 @@ impl Instruction {
     }
 }
 
-fn unknown<'a>(line: &Line, own_names: impl Iterator<Item = &'a str>) -> Diagnostic {
+fn unknown<'a>(
+    line: &Line,
+    dialect: Dialect,
+    own_names: impl Iterator<Item = &'a str>,
+) -> Diagnostic {
     let wrong = |message: String| Diagnostic::new(line.number, line.name_span.clone(), message);
-    let forms: Vec<_> = super::group(&line.name).map(Command::usage).collect();
+    let forms: Vec<_> = super::group(dialect, &line.name).map(Command::usage).collect();
     if !forms.is_empty() {
         return wrong(format!("`{}` needs one of its words after it", line.name))
             .help(forms.join("\n"));
     }
     let hint = match line.name.strip_prefix(['!', '?']).filter(|name| super::is_built_in(name)) {
         Some(name) => format!("did you mean `{} {name}`?", &line.name[..1]),
-        None => nearest(&line.name, own_names)
-            .map_or_else(|| super::hint(&line.name), |meant| format!("did you mean `{meant}`?")),
+        None => nearest(&line.name, own_names).map_or_else(
+            || super::hint(dialect, &line.name),
+            |meant| format!("did you mean `{meant}`?"),
+        ),
     };
     let shown =
         line.name.replace('\u{a0}', "<no-break space>").replace('\u{200b}', "<zero-width space>");

@@ -1,7 +1,7 @@
 //! Commands that run JavaScript in the page, or speak the protocol underneath.
 
 use super::signature::Param;
-use super::{Args, Command, Fault, Result, Run, State};
+use super::{Args, Command, Result, Run, State};
 
 pub const COMMANDS: &[Command] = &[
     Command::new("eval", &[Param::new("JS").one_or_more()], Run::Later(|state, args| Box::pin(eval(state, args))))
@@ -38,9 +38,7 @@ async fn eval(state: &mut State, args: &Args) -> Result {
 }
 
 async fn eval_file(state: &mut State, args: &Args) -> Result {
-    let name = args.text("FILE");
-    let code = std::fs::read_to_string(state.path(name))
-        .map_err(|error| Fault::failed(format!("cannot read {name}: {error}")))?;
+    let code = state.read_text(args.text("FILE"))?;
     let (page, deadline) = state.page().await?;
     page.evaluate(&code, deadline).await?;
     Ok(())

@@ -9,17 +9,21 @@ mod condition;
 mod fault;
 mod files;
 mod flow;
+mod go_notes;
+mod go_value;
 mod help;
 mod instruction;
 mod javascript;
 mod jobs;
 mod login;
+mod main_cdp;
 mod matching;
 mod navigate;
 mod network;
 mod pattern;
 mod printing;
 mod read;
+mod rtc;
 mod signature;
 mod state;
 mod tabs;
@@ -31,6 +35,7 @@ pub use added::{Added, Call, run_added};
 pub use check::{DEEPEST_SOURCE, Plan, Plans};
 pub use fault::{Fault, FaultKind};
 pub use flow::DEFAULT_GROUP;
+pub use go_notes::go_notes;
 pub use help::{describe, overview, reference_page};
 pub use instruction::Instruction;
 pub use jobs::finish_jobs;
@@ -40,9 +45,11 @@ pub use state::{Ending, State, Surroundings};
 pub use variables::Variables;
 
 use crate::browser::Reading;
+use crate::script::Dialect;
 
 pub type Result<T = ()> = std::result::Result<T, Fault>;
 
+#[derive(Clone, Copy)]
 pub struct Command {
     name: &'static str,
     aliases: &'static [&'static str],
@@ -95,6 +102,14 @@ impl Command {
         }
     }
 
+    const fn named(self, name: &'static str) -> Command {
+        Command { name, aliases: &[], ..self }
+    }
+
+    const fn taking(self, params: &'static [Param]) -> Command {
+        Command { params, ..self }
+    }
+
     const fn aliases(self, aliases: &'static [&'static str]) -> Command {
         Command { aliases, ..self }
     }
@@ -129,7 +144,7 @@ impl Command {
     }
 }
 
-const FAMILIES: [(&str, &[Command]); 17] = [
+const FAMILIES: [(&str, &[Command]); 18] = [
     ("Navigate", navigate::COMMANDS),
     ("Act", act::COMMANDS),
     ("Read and wait", read::COMMANDS),
@@ -143,6 +158,7 @@ const FAMILIES: [(&str, &[Command]); 17] = [
     ("Visual comparison", capture::COMPARISONS),
     ("Recordings", capture::RECORDINGS),
     ("PDF and HAR", capture::DOCUMENTS),
+    ("WebRTC", rtc::COMMANDS),
     ("Variables and output", printing::COMMANDS),
     ("Flow", flow::COMMANDS),
     ("Programs", jobs::COMMANDS),
@@ -153,9 +169,17 @@ fn all() -> impl Iterator<Item = &'static Command> {
     FAMILIES.into_iter().flat_map(|(_, commands)| commands)
 }
 
+fn table(dialect: Dialect) -> impl Iterator<Item = &'static Command> {
+    let (native, other) = match dialect {
+        Dialect::Native => (Some(all()), &[][..]),
+        Dialect::MainCdp => (None, &main_cdp::COMMANDS[..]),
+    };
+    native.into_iter().flatten().chain(other)
+}
+
 /// The command of this name, or those of two words that start with it.
-fn group(name: &str) -> impl Iterator<Item = &'static Command> {
-    all().filter(move |command| {
+fn group(dialect: Dialect, name: &str) -> impl Iterator<Item = &'static Command> {
+    table(dialect).filter(move |command| {
         command.names().any(|known| known == name || first_word(known) == name)
     })
 }
@@ -165,13 +189,16 @@ fn first_word(name: &str) -> &str {
 }
 
 fn is_built_in(name: &str) -> bool {
-    group(name).next().is_some()
+    group(Dialect::Native, name).next().is_some()
 }
 
 /// What to say of a name that no command has.
-fn hint(name: &str) -> String {
-    match crate::script::nearest(name, all().flat_map(Command::names).map(first_word)) {
+fn hint(dialect: Dialect, name: &str) -> String {
+    match crate::script::nearest(name, table(dialect).flat_map(Command::names).map(first_word)) {
         Some(meant) => format!("did you mean `{meant}`?"),
+        None if dialect == Dialect::MainCdp => {
+            "`cdptest help main.cdp` lists the commands of this dialect".to_owned()
+        }
         None => "`cdptest help` lists the commands".to_owned(),
     }
 }

@@ -4,7 +4,7 @@ use std::fs;
 
 use super::signature::{DURATION, Flag, Param, parses};
 use super::{Args, Command, Fault, Result, Run, State};
-use crate::browser::{Deadline, Mock, Reply, UrlPattern};
+use crate::browser::{Deadline, Mock, Reply, Shaping, UrlPattern};
 use crate::script::parse_duration;
 
 const URLS: Param = Param::new("URLS").checked(parses::<UrlPattern>);
@@ -35,11 +35,54 @@ pub const COMMANDS: &[Command] = &[
     })))
     .about("Withdraws all mocks and blocks.")
     .example("mock-clear"),
+    Command::new("network-emulate", &[], Run::Later(|state, args| Box::pin(shape(state, args))))
+        .flags(&[
+            Flag::with("--latency", amount("MS")),
+            Flag::with("--down", amount("BYTES/S")),
+            Flag::with("--up", amount("BYTES/S")),
+            Flag::with("--loss", amount("PERCENT")),
+            Flag::with("--queue", Param::new("PACKETS").checked(|text| parse_packets(text).map(drop))),
+            Flag::switch("--reorder"),
+        ])
+        .about("Slows the user's network. The first three flags shape HTTP, and the others WebRTC's packets. Each call replaces the one before.")
+        .example("network-emulate --latency 40 --down 500000"),
+    Command::new("network-emulate-clear", &[], Run::Later(|state, args| Box::pin(shape(state, args))))
+        .about("Ends that.")
+        .example("network-emulate-clear"),
     Command::new("wait-download", &[Param::new("NAME"), DURATION.optional()], Run::Later(|state, args| Box::pin(wait_download(state, args))))
         .checks()
         .about("Waits until a download of this name is complete, and moves it to `$WORK/downloads`. It prints the path, and sets `$DOWNLOADED` to it.")
         .example("click link=Receipt\nwait-download want.txt\ncmp $DOWNLOADED want.txt"),
 ];
+
+const fn amount(name: &'static str) -> Param {
+    Param::new(name).checked(|text| parse_amount(text).map(drop))
+}
+
+fn parse_amount(text: &str) -> std::result::Result<f64, String> {
+    text.parse()
+        .ok()
+        .filter(|number: &f64| number.is_finite())
+        .ok_or_else(|| format!("`{text}` is not a number"))
+}
+
+fn parse_packets(text: &str) -> std::result::Result<u32, String> {
+    text.parse().map_err(|_| format!("`{text}` is not a number of packets"))
+}
+
+async fn shape(state: &mut State, args: &Args) -> Result {
+    let amount = |flag, default| Result::Ok(args.parsed(flag, parse_amount)?.unwrap_or(default));
+    let shaping = Shaping {
+        latency: amount("--latency", 0.0)?,
+        download_throughput: amount("--down", -1.0)?,
+        upload_throughput: amount("--up", -1.0)?,
+        packet_loss: amount("--loss", 0.0)?,
+        packet_queue_length: args.parsed("--queue", parse_packets)?.unwrap_or(0),
+        packet_reordering: args.get("--reorder").is_some(),
+    };
+    let (page, deadline) = state.page().await?;
+    Ok(page.shape_network(shaping, deadline).await?)
+}
 
 fn parse_status(text: &str) -> std::result::Result<u16, String> {
     text.parse()
@@ -113,9 +156,12 @@ async fn wait_download(state: &mut State, args: &Args) -> Result {
     let deadline = Deadline::after(args.parsed("DUR", parse_duration)?.unwrap_or(state.timeout));
     let file = state.visit.download(name, deadline).await?;
     // Moving it lets the same name be waited for again.
-    let kept = state.work.join("downloads").join(name);
-    let moved =
-        fs::create_dir_all(state.work.join("downloads")).and_then(|()| fs::rename(file, &kept));
+    let folder = state.memory.downloads.clone().unwrap_or_else(|| state.work.join("downloads"));
+    let kept = folder.join(name);
+    // The folder may be on another disk.
+    let moved = fs::create_dir_all(folder)
+        .and_then(|()| fs::copy(&file, &kept))
+        .and_then(|_| fs::remove_file(file));
     moved.map_err(|error| Fault::failed(format!("cannot keep {name}: {error}")))?;
     state.variables.set("DOWNLOADED", kept.to_string_lossy());
     state.print(format!("{}\n", kept.display()));

@@ -13,6 +13,12 @@ pub const COMMANDS: &[Command] = &[
     Command::new("html", &[LOCATOR], Run::Read(Reading::Html))
         .about("Prints an element's inner HTML. It waits for the element to exist.")
         .example("html body\nstdout '<h1>'"),
+    Command::new("markdown", &[LOCATOR.optional()], Run::Read(Reading::Markdown))
+        .about("Prints the page, or an element, as Markdown.")
+        .example("markdown\nstdout '^# Cart$'"),
+    Command::new("distill", &[LOCATOR.optional()], Run::Read(Reading::Distilled))
+        .about("Prints the HTML of the page, or of an element, without scripts, styles, comments and most attributes.")
+        .example("distill\nstdout '<p>90.00</p>'"),
     Command::new("value", &[LOCATOR], Run::Read(Reading::Value))
         .about("Prints the value of a field. It waits for the field to exist.")
         .example("fill '#coupon' TEN\nvalue '#coupon'\nstdout '^TEN$'"),

@@ -16,6 +16,8 @@ pub struct Param {
     check: Check,
     /// Whether expanded variables are escaped for a regular expression.
     is_pattern: bool,
+    /// Whether it takes the rest of the line, as one text.
+    is_joined: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -51,7 +53,7 @@ pub fn parses<T: FromStr<Err = String>>(text: &str) -> std::result::Result<(), S
 
 impl Param {
     pub const fn new(name: &'static str) -> Param {
-        Param { name, arity: Arity::One, check: |_| Ok(()), is_pattern: false }
+        Param { name, arity: Arity::One, check: |_| Ok(()), is_pattern: false, is_joined: false }
     }
 
     pub const fn checked(self, check: Check) -> Param {
@@ -59,7 +61,15 @@ impl Param {
     }
 
     pub const fn optional(self) -> Param {
-        Param { arity: Arity::Optional, ..self }
+        Param { arity: if self.is_joined { Arity::Any } else { Arity::Optional }, ..self }
+    }
+
+    pub const fn required(self) -> Param {
+        Param { arity: Arity::One, ..self }
+    }
+
+    pub const fn joined(self) -> Param {
+        Param { arity: Arity::OneOrMore, is_joined: true, ..self }
     }
 
     pub const fn one_or_more(self) -> Param {
@@ -247,6 +257,7 @@ impl Command {
 }
 
 /// A line's arguments with their variables expanded, by flag or parameter name.
+#[derive(Clone)]
 pub struct Args {
     values: Vec<(&'static str, String)>,
     pub expectation: Expectation,
@@ -256,13 +267,16 @@ pub struct Args {
 
 impl Args {
     pub(super) fn expand(line: &Line, bound: &[Bound], variables: &mut Variables) -> Result<Args> {
-        let mut values = Vec::new();
+        let mut values: Vec<(_, String)> = Vec::new();
         for Bound { name, word, param } in bound {
             let value = variables.expand_word(word, param.is_pattern)?;
             if word.literal().is_none() {
                 (param.check)(&value).map_err(Fault::usage)?;
             }
-            values.push((*name, value));
+            match values.last_mut().filter(|(last, _)| param.is_joined && last == name) {
+                Some((_, start)) => start.extend([" ", &value]),
+                None => values.push((*name, value)),
+            }
         }
         let has_variables = bound.iter().any(|bound| bound.word.literal().is_none());
         Ok(Args {
@@ -271,6 +285,17 @@ impl Args {
             expectation: line.expectation,
             background: line.background,
         })
+    }
+
+    pub(super) fn set(&mut self, name: &'static str, value: impl Into<String>) {
+        self.values.retain(|(known, _)| *known != name);
+        self.values.push((name, value.into()));
+    }
+
+    pub(super) fn with(&self, name: &'static str, value: impl Into<String>) -> Args {
+        let mut changed = self.clone();
+        changed.set(name, value);
+        changed
     }
 
     pub fn all(&self, name: &str) -> Vec<&str> {

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::arrange::Arrangement;
-use super::capture::{Baselines, Keeper, Recording};
+use super::capture::{Baselines, Keeper, Margins, Recording};
 use super::jobs::Jobs;
-use super::{Added, Result, Variables};
+use super::main_cdp::Memory;
+use super::{Added, Fault, Result, Variables};
 use crate::baseline::Stamp;
 use crate::browser::{BrowserPool, Deadline, Page, Visit};
 use crate::record::{Visual, platform};
@@ -27,6 +28,9 @@ pub struct Surroundings {
     pub verbose: bool,
     /// Whether comparisons take their captures as baselines.
     pub update: bool,
+    pub skip_blur: bool,
+    /// Whether a picture with `--blur` is also saved without.
+    pub unblurred: bool,
     /// What baselines name as the suite that made them.
     pub suite: String,
 }
@@ -61,6 +65,11 @@ pub struct State {
     pub(super) stderr: Vec<u8>,
     pub(super) jobs: Jobs,
     pub recording: Option<Recording>,
+    /// The tags and notes for a HAR, once there are any.
+    pub(super) margins: Option<Margins>,
+    pub(super) memory: Memory,
+    /// The selected one, once connections are watched.
+    pub(super) rtc_connection: Option<i64>,
 }
 
 #[derive(Default)]
@@ -90,6 +99,9 @@ impl State {
             keeper,
             baselines: Baselines::default(),
             recording: None,
+            margins: None,
+            memory: Memory::default(),
+            rtc_connection: None,
             step: 0,
             work: PathBuf::new(),
             arrangement: Arrangement::default(),
@@ -151,6 +163,16 @@ impl State {
 
     pub(super) fn path(&self, name: &str) -> PathBuf {
         crate::scratch::normalize(&self.folder.join(name))
+    }
+
+    pub(super) fn read_text(&self, name: &str) -> Result<String> {
+        std::fs::read_to_string(self.path(name))
+            .map_err(|error| Fault::failed(format!("cannot read {name}: {error}")))
+    }
+
+    /// The path that a command has just printed, if it has saved a file.
+    pub(super) fn printed_path(&self) -> Option<String> {
+        String::from_utf8_lossy(&self.stdout).lines().next().map(str::to_owned)
     }
 
     /// A file's content, or a buffer's if `name` is `stdout` or `stderr`.

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::command::{Added, DEFAULT_GROUP, Plan, Plans, Variables};
-use crate::record::{Draft, DraftFailure, ScriptRecord, Status};
+use crate::command::{Added, DEFAULT_GROUP, Plan, Plans, Variables, go_notes};
+use crate::record::{Draft, DraftFailure, MOST_FAILURES, ScriptRecord, Status};
 use crate::redact::{KnownSecrets, declared_in};
 use crate::script::Script;
 
@@ -74,6 +74,17 @@ impl Checked {
             Draft { status: Status::Invalid, failures, ..self.draft() }
                 .mask(&self.plan.script, &known.redactor())
         })
+    }
+
+    /// The lines that the Go tool would run differently, in the form of failures.
+    pub fn go_notes(&self, variables: &Variables, known: &KnownSecrets) -> Vec<ScriptRecord> {
+        let notes =
+            Vec::from_iter(go_notes(&self.plan, variables).into_iter().map(DraftFailure::from));
+        let record = |some: &[DraftFailure]| {
+            Draft { failures: some.to_vec(), ..self.draft() }
+                .mask(&self.plan.script, &known.redactor())
+        };
+        notes.chunks(MOST_FAILURES).map(record).collect()
     }
 
     /// The record of a script that cdptest panicked in.

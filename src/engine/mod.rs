@@ -77,7 +77,9 @@ impl Engine {
         let keeper = Keeper::new(folder.clone(), self.known.clone());
         let mut state = State::new(self.surroundings.clone(), self.variables.clone(), keeper);
         state.baselines.folder.clone_from(&checked.baselines);
-        if self.har || checked.plans.use_command("har") {
+        let is_native = checked.plan.script.dialect == crate::script::Dialect::Native;
+        state.visit.wants_media = checked.plans.use_command("rtc-");
+        if self.har || (is_native && checked.plans.use_command("har")) {
             state.visit.record_transfers();
         }
         let mut runner = Runner::new(state, checked, self.known.clone());

@@ -17,7 +17,7 @@ use crate::command::{
 };
 use crate::record::{Draft, DraftFailure, DraftStep, Outcome, Status};
 use crate::redact::{KnownSecrets, Secret, declared_in};
-use crate::script::{Expectation, Line};
+use crate::script::{Dialect, Expectation, Line};
 
 /// Sourced files that source others many times over could otherwise fill the memory.
 const MOST_STEPS: usize = 100_000;
@@ -30,6 +30,8 @@ pub struct Runner {
     plans: Plans,
     /// The commands that `source -as` has made.
     declared: BTreeMap<String, Arc<Plan>>,
+    /// The files whose lines `source -x` logs.
+    echoed: BTreeMap<String, Arc<Plan>>,
     current: Option<Current>,
     /// The step that last filled the buffers.
     printed_by: Option<usize>,
@@ -54,6 +56,7 @@ impl Runner {
             plans: checked.plans.clone(),
             declared: BTreeMap::new(),
             current: None,
+            echoed: BTreeMap::new(),
             filmstrip: None,
             printed_by: None,
         }
@@ -74,7 +77,9 @@ impl Runner {
             if plan.use_command("console") || (depth == 0 && self.plans.use_command("console")) {
                 self.state.visit.prepare_to_read_console();
             }
-            if plan.use_command("har") {
+            self.state.visit.wants_media |= plan.use_command("rtc-");
+            let is_native = plan.script.dialect == Dialect::Native;
+            if is_native && plan.use_command("har") {
                 self.state.visit.record_transfers();
             }
             // Whether the conditions of the coming lines hold, where a read has tested them already.
@@ -104,7 +109,11 @@ impl Runner {
                     );
                     self.run(sourced, depth + 1).await?;
                 }
-                outer.into_iter().for_each(|outer| self.state.variables.restore_arguments(outer));
+                // In the other dialect, the arguments stay.
+                outer
+                    .into_iter()
+                    .filter(|_| is_native)
+                    .for_each(|outer| self.state.variables.restore_arguments(outer));
                 if let Some(ending) = self.state.ending.take() {
                     self.draft.status =
                         if ending.skipped { Status::Skipped } else { Status::Passed };
@@ -144,6 +153,8 @@ impl Runner {
             state.baselines.may_use_others |= instruction.may_compare();
             return Ok((Outcome::Skipped, None));
         }
+        let resolved = instruction.resolved(state)?;
+        let instruction = resolved.as_ref().unwrap_or(instruction);
         let args = instruction.args(state)?;
         let name = &instruction.line.name;
         let Command { run, purpose, .. } = *instruction.command;
@@ -211,6 +222,9 @@ impl Runner {
             read_ahead(new, &mut self.draft, &self.state.variables, &self.known);
             self.draft.failures.extend(mistakes(new));
         }
+        if args.get("-x").is_some() {
+            self.echoed.extend(plan.sourced_as.clone().map(|name| (name, plan.clone())));
+        }
         match (args.get("-as"), args.get("ARG")) {
             _ if !self.plans.are_valid() => Err(Fault::usage("the sourced file has mistakes")),
             (Some(_), Some(_)) => {
@@ -269,7 +283,11 @@ impl Runner {
             }
             (None, None) => {}
         }
-        let (stdout, stderr) = log.printed.unwrap_or_default();
+        let (stdout, mut stderr) = log.printed.unwrap_or_default();
+        if let Some(plan) = file.as_ref().and_then(|file| self.echoed.get(file)) {
+            let text = plan.script.source.lines().nth(line.number - 1).unwrap_or_default();
+            stderr.insert_str(0, &format!("+ {}\n", text.trim()));
+        }
         let (notes, pictures, duration) =
             ([page_notes, log.notes].concat(), log.pictures, started.elapsed());
         self.draft.steps.push(DraftStep {

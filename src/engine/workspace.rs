@@ -8,6 +8,9 @@ use crate::command::{Fault, FaultKind, State};
 use crate::scratch::{normalize, remove_tree};
 use crate::script::{Member, Script};
 
+/// What scripts from Go call the base URL.
+const FIXTURE_URL: &str = "FIXTURE_BASE_URL";
+
 /// Removed when dropped.
 pub struct Workspace {
     folder: PathBuf,
@@ -48,12 +51,19 @@ pub async fn prepare(
     state.work.clone_from(&folder);
     state.visit.downloads = folder.join("tmp/.downloading");
 
+    let has_base_url = state.surroundings.base_url.is_some() || !script.members.is_empty();
     if let Some(url) = state.surroundings.base_url.clone() {
         state.set_base_url(&url);
     } else if !script.members.is_empty() {
         state.set_base_url(
             &workspace.server.insert(FileServer::start(&folder).await.map_err(unprepared)?).url,
         );
+    }
+    if let (None, Some(url)) = (
+        state.variables.peek(FIXTURE_URL),
+        state.variables.peek("BASE_URL").filter(|_| has_base_url),
+    ) {
+        state.variables.set(FIXTURE_URL, url.trim_end_matches('/'));
     }
     for member in &script.members {
         unpack(member, &folder, state).map_err(|fault| (Some(member.line), fault))?;

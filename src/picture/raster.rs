@@ -67,6 +67,22 @@ impl Raster {
         png
     }
 
+    pub fn to_jpeg(&self) -> Result<Vec<u8>, PictureError> {
+        const QUALITY: u8 = 90;
+        let side = |length| u16::try_from(length).map_err(PictureError::of);
+        let mut jpeg = Vec::new();
+        let encoder = jpeg_encoder::Encoder::new(&mut jpeg, QUALITY);
+        encoder
+            .encode(
+                self.bytes(),
+                side(self.width)?,
+                side(self.height)?,
+                jpeg_encoder::ColorType::Rgba,
+            )
+            .map_err(PictureError::of)?;
+        Ok(jpeg)
+    }
+
     pub fn bytes(&self) -> &[u8] {
         self.pixels.as_flattened()
     }

@@ -13,10 +13,10 @@ use super::{
     Request, ScriptRecord, Section, Status, Step, Visual, millis,
 };
 use crate::redact::{Clean, Redactor, Secret};
-use crate::script::{Diagnostic, Script};
+use crate::script::{Diagnostic, Dialect, Script, directive};
 
 const SOURCE_LIMIT: usize = 512 << 10;
-const MOST_FAILURES: usize = 20;
+pub const MOST_FAILURES: usize = 20;
 
 #[derive(Clone)]
 pub struct Draft {
@@ -186,6 +186,8 @@ impl Draft {
             requests_left_out: self.requests_left_out,
             rerun: (!self.rerun.is_empty()).then(|| redactor.clean_command(&self.rerun)),
             checks: self.checks,
+            is_detail: script.is_detail(),
+            is_main_cdp: script.dialect == Dialect::MainCdp,
             accept: (steps
                 .iter()
                 .filter_map(|step| step.visual.as_ref())
@@ -297,7 +299,11 @@ impl DraftFailure {
 fn sections(script: &Script, source: &Clean, steps: Vec<Step>) -> Vec<Section> {
     let comment_lines = source.lines_trimmed(|line| {
         let text = line.strip_prefix('#').unwrap_or(line);
-        if text.starts_with("!/") { "" } else { text.strip_prefix(' ').unwrap_or(text).trim_end() }
+        if text.starts_with("!/") || directive(line).is_some() {
+            ""
+        } else {
+            text.strip_prefix(' ').unwrap_or(text).trim_end()
+        }
     });
     let mut sections = vec![Section::default()];
     sections.extend(script.comments.iter().map(|comment| {

@@ -34,6 +34,9 @@ pub struct Entry {
     #[serde(default)]
     pub suspects: Vec<Clean>,
     pub repeats: Option<Repeats>,
+    /// It has `# report:detail`, and passed or was skipped.
+    #[serde(default)]
+    pub is_unlisted: bool,
     /// How many of its pictures `cdptest accept` would take.
     #[serde(default)]
     pub pending_baselines: usize,
@@ -63,6 +66,7 @@ impl Entry {
             symptom: None,
             suspects: Vec::new(),
             repeats: None,
+            is_unlisted: false,
             pending_baselines: 0,
             new_baselines: 0,
             unused_baselines: Vec::new(),
@@ -85,6 +89,7 @@ impl Entry {
         self.symptom = record.failures.first().map(causes::symptom);
         self.suspects = causes::suspects(record);
         self.repeats = record.repeats;
+        self.is_unlisted = record.is_detail && (passed || record.status == Status::Skipped);
         self.pending_baselines = record.visuals().filter(|visual| visual.is_pending).count();
         let is_new = |visual: &&Visual| matches!(visual.outcome, Likeness::New | Likeness::Updated);
         self.new_baselines = record.visuals().filter(is_new).count();

@@ -19,11 +19,11 @@ use serde::Serialize;
 
 pub use causes::Cause;
 pub use comparison::{Comparison, Previous};
-pub use draft::{Draft, DraftFailure, DraftStep};
+pub use draft::{Draft, DraftFailure, DraftStep, MOST_FAILURES};
 pub use entry::Entry;
 pub use page::{PageAtFailure, PageError};
 pub use request::Request;
-pub use run::{RunInfo, RunRecord, Selection, Setting};
+pub use run::{RunInfo, RunRecord, Selection, Setting, Summary};
 pub use script::{Failure, Outcome, ScriptRecord, Section, Step};
 pub use statistics::{Percentiles, Repeats};
 pub use status::{Exit, Status, Verdict};

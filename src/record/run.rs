@@ -19,6 +19,8 @@ pub struct RunRecord {
     /// Absent while the run is under way, and after it was killed.
     pub exit_code: Option<u8>,
     pub summary: Summary,
+    /// The counts without the scripts that the index does not list, if there are any.
+    pub listed: Option<Summary>,
     pub gate: Option<Gate>,
     pub coverage_gate: Option<Gate>,
     pub run: RunInfo,
@@ -181,6 +183,7 @@ impl RunRecord {
             entries.into_iter().partition(|entry| entry.run_id == run.id);
         let summary = Summary::of(&Vec::from_iter(&scripts));
         let exit = Exit::of(&run, &scripts, trouble);
+        let listed = Vec::from_iter(scripts.iter().filter(|entry| !entry.is_unlisted));
         let stopped = exit >= Exit::Interrupted;
         let verdict = if stopped || summary.unfinished() > 0 {
             Verdict::Incomplete
@@ -197,6 +200,7 @@ impl RunRecord {
             format_version: FORMAT_VERSION,
             verdict,
             exit_code: (stopped || summary.unfinished() == 0).then_some(exit as u8),
+            listed: (listed.len() < scripts.len()).then(|| Summary::of(&listed)),
             summary,
             gate: gate(&run, &scripts),
             coverage_gate: coverage_gate(&run),
@@ -207,6 +211,11 @@ impl RunRecord {
             scripts,
             earlier_scripts,
         }
+    }
+
+    /// The counts that the index shows.
+    pub fn shown(&self) -> &Summary {
+        self.listed.as_ref().unwrap_or(&self.summary)
     }
 
     /// Groups the failures, if the stored record has no groups.
@@ -247,7 +256,7 @@ fn coverage_gate(run: &RunInfo) -> Option<Gate> {
 
 fn folders(scripts: &[Entry]) -> Vec<Folder> {
     let mut by_name: BTreeMap<&str, Vec<&Entry>> = BTreeMap::new();
-    for entry in scripts {
+    for entry in scripts.iter().filter(|entry| !entry.is_unlisted) {
         let name = entry.name.rsplit_once('/').map_or("", |(folder, _)| folder);
         by_name.entry(name).or_default().push(entry);
     }

@@ -37,6 +37,11 @@ pub struct ScriptRecord {
     /// Its baselines that it does not use, if it passed and skipped no comparison.
     #[serde(default)]
     pub unused_baselines: Vec<String>,
+    /// It has `# report:detail`, so the index lists it only if it has a problem.
+    #[serde(default)]
+    pub is_detail: bool,
+    #[serde(default)]
+    pub is_main_cdp: bool,
     /// How many of its steps were checks.
     pub checks: Option<usize>,
     /// In milliseconds.

@@ -38,8 +38,12 @@ pub fn timeline(record: &RunRecord) -> Timeline<'_> {
     let start = |entry: &Entry| {
         Some(entry.started_at?.duration_since(record.run.started_at).as_millis().max(0) as u64)
     };
-    let mut ran: Vec<_> =
-        record.scripts.iter().filter_map(|entry| Some((start(entry)?, entry))).collect();
+    let mut ran: Vec<_> = record
+        .scripts
+        .iter()
+        .filter(|entry| !entry.is_unlisted)
+        .filter_map(|entry| Some((start(entry)?, entry)))
+        .collect();
     let left_out = ran.len().saturating_sub(MOST_SPANS);
     ran.sort_by_key(|(_, entry)| Reverse((entry.status.is_problem(), entry.duration_ms)));
     ran.truncate(MOST_SPANS);

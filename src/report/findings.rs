@@ -55,7 +55,10 @@ fn filled<'a>(lists: impl IntoIterator<Item = List<'a>>) -> Vec<List<'a>> {
 }
 
 fn at<'a>(record: &'a RunRecord, positions: &'a [usize]) -> impl Iterator<Item = &'a Entry> {
-    positions.iter().filter_map(|position| record.scripts.get(*position))
+    positions
+        .iter()
+        .filter_map(|position| record.scripts.get(*position))
+        .filter(|entry| !entry.is_unlisted)
 }
 
 fn message(entry: &Entry) -> String {
@@ -105,7 +108,7 @@ pub fn worth_checking(record: &RunRecord) -> Vec<List<'_>> {
             entry.page_error.as_ref().map(ToString::to_string)
         }),
         List::of_scripts("Passed, but checks nothing", scripts, |entry| {
-            entry.checks_nothing.then(String::new)
+            (entry.checks_nothing && !entry.is_unlisted).then(String::new)
         }),
         List::of_scripts("New baselines", scripts, |entry| {
             let waiting = if entry.pending_baselines > 0 { ", not yet accepted" } else { "" };
@@ -206,6 +209,7 @@ pub fn disclaimers(record: &RunRecord) -> Vec<String> {
         selection.by_nextest.then(|| {
             "nextest chose the scripts. The verdict covers those that have run, and no gate applies.".to_owned()
         }),
+        record.listed.as_ref().map(|listed| format!("Not listed, for `# report:detail`: {} without a problem.", text::scripts(record.summary.total - listed.total))),
         (earlier > 0)
             .then(|| format!("The folder keeps {} from an earlier run.", text::scripts(earlier))),
     ];

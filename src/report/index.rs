@@ -41,7 +41,7 @@ impl<'a> Index<'a> {
     /// For a file that stands alone.
     pub fn alone(record: &'a RunRecord) -> Index<'a> {
         let worst_first = |entries: &'a [Entry]| {
-            let mut entries = Vec::from_iter(entries);
+            let mut entries = Vec::from_iter(entries.iter().filter(|entry| !entry.is_unlisted));
             entries.sort_by_key(|entry| entry.status);
             entries
         };
@@ -79,7 +79,7 @@ impl<'a> Index<'a> {
     pub fn rows(&self, page: usize) -> Rows<'_> {
         let first = (page - 1) * ROWS_A_PAGE;
         let listed = &self.entries[first..self.entries.len().min(first + ROWS_A_PAGE)];
-        let current = self.record.scripts.len().saturating_sub(first).min(listed.len());
+        let current = self.record.shown().total.saturating_sub(first).min(listed.len());
         Rows { current: &listed[..current], earlier: &listed[current..] }
     }
 
@@ -101,7 +101,8 @@ impl<'a> Index<'a> {
 }
 
 pub fn page_count(record: &RunRecord) -> usize {
-    (record.scripts.len() + record.earlier_scripts.len()).div_ceil(ROWS_A_PAGE).max(1)
+    let all = record.scripts.iter().chain(&record.earlier_scripts);
+    all.filter(|entry| !entry.is_unlisted).count().div_ceil(ROWS_A_PAGE).max(1)
 }
 
 pub fn anchor(entry: &Entry) -> String {

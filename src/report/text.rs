@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::traffic;
 use crate::record::coverage::Share;
-use crate::record::{Failure, Outcome, Repeats, RunRecord, ScriptRecord, Step};
+use crate::record::{Failure, Outcome, Repeats, RunRecord, ScriptRecord, Step, Summary};
 use crate::redact::Clean;
 
 /// How much of an expected or actual text the short form of a failure shows.
@@ -20,10 +20,10 @@ pub fn moment(time: &jiff::Timestamp) -> String {
 }
 
 /// `3 scripts: 2 passed, 1 failed`
-pub fn counts(record: &RunRecord) -> String {
+pub fn counts(summary: &Summary) -> String {
     let counts: Vec<_> =
-        record.summary.counts().iter().map(|(status, count)| format!("{count} {status}")).collect();
-    format!("{}: {}", scripts(record.summary.total), counts.join(", "))
+        summary.counts().iter().map(|(status, count)| format!("{count} {status}")).collect();
+    format!("{}: {}", scripts(summary.total), counts.join(", "))
 }
 
 pub fn scripts(count: usize) -> String {

@@ -57,7 +57,7 @@ impl Line {
                 conditions.push(condition);
                 continue;
             }
-            let word = Word::parse(number, text, start)?;
+            let word = Word::parse(number, text, start, true)?;
             at = word.span.end;
             match Expectation::of(&word).filter(|_| words.is_empty()) {
                 Some(prefix) if expectation == Expectation::Success => expectation = prefix,
@@ -74,19 +74,40 @@ impl Line {
                 _ => Err(Diagnostic::new(number, 0..at, "a command must follow this prefix")),
             };
         }
-        let name_span = words.remove(0).span;
-        let background = words.pop_if(|word| word.is_bare("&")).is_some();
-        let name = &text[name_span.clone()];
+        let background = words.len() > 1 && words.pop_if(|word| word.is_bare("&")).is_some();
         Ok(Some(Line {
-            number,
             expectation,
             conditions,
-            name: name.to_owned(),
-            name_span,
-            arguments: words,
             background,
             cut_selector,
+            ..Line::of_words(number, text, words)
         }))
+    }
+
+    /// A line in which only white space and variables mean anything.
+    pub(super) fn parse_plain(number: usize, text: &str) -> Result<Option<Line>, Diagnostic> {
+        let (mut words, mut at) = (Vec::<Word>::new(), 0);
+        while let Some(gap) =
+            text[at..].find(|c| !is_separator(c)).filter(|_| !text.trim_start().starts_with('#'))
+        {
+            words.push(Word::parse(number, text, at + gap, false)?);
+            at = words[words.len() - 1].span.end;
+        }
+        Ok((!words.is_empty()).then(|| Line::of_words(number, text, words)))
+    }
+
+    fn of_words(number: usize, text: &str, mut arguments: Vec<Word>) -> Line {
+        let name_span = arguments.remove(0).span;
+        Line {
+            number,
+            expectation: Expectation::Success,
+            conditions: Vec::new(),
+            name: text[name_span.clone()].to_owned(),
+            name_span,
+            arguments,
+            background: false,
+            cut_selector: None,
+        }
     }
 }
 

@@ -15,11 +15,23 @@ pub use word::{Piece, Word};
 /// The largest script file, archive members included.
 pub const MAX_BYTES: usize = 16 << 20;
 
+/// Which words a script's lines use.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Dialect {
+    #[default]
+    Native,
+    /// The lines are those of the member `main.cdp`, and what comes before the members is help.
+    MainCdp,
+}
+
 /// A parsed script file.
 #[derive(Debug, Default)]
 pub struct Script {
     /// The whole file, with `\n` line ends and no byte-order mark.
     pub source: String,
+    pub dialect: Dialect,
+    /// Its words are split again once their variables are expanded.
+    pub is_plain: bool,
     pub comments: Vec<Comment>,
     pub lines: Vec<Line>,
     pub members: Vec<Member>,
@@ -38,8 +50,24 @@ pub struct Comment {
 
 impl Script {
     pub fn parse(bytes: &[u8]) -> Script {
+        Script::decoded(bytes, Script::from_source)
+    }
+
+    /// A file that a `main.cdp` sources. It has no quotes, prefixes or trailing comments.
+    pub fn parse_plain(bytes: &[u8]) -> Script {
+        Script::decoded(bytes, |source| {
+            let mut script =
+                Script { dialect: Dialect::MainCdp, is_plain: true, ..Script::default() };
+            (1..).zip(source.lines()).for_each(|(number, text)| {
+                script.add_line(number, Line::parse_plain(number, text))
+            });
+            Script { source, ..script }
+        })
+    }
+
+    fn decoded(bytes: &[u8], parse: impl FnOnce(String) -> Script) -> Script {
         match decode(bytes) {
-            Ok(source) => Script::from_source(source),
+            Ok(source) => parse(source),
             Err(diagnostic) => Script { diagnostics: vec![diagnostic], ..Script::default() },
         }
     }
@@ -51,21 +79,59 @@ impl Script {
 
     fn from_source(source: String) -> Script {
         let (body, members) = archive::split(&source);
-        let mut script = Script { members, ..Script::default() };
-        for (number, text) in (1..).zip(body.lines()) {
+        let mut script = Script::default();
+        let main = members.iter().rfind(|member| member.name == "main.cdp");
+        if main.is_some() {
+            script.dialect = Dialect::MainCdp;
+            (1..=body.lines().count()).for_each(|number| script.add_comment_line(number));
+        }
+        let (first, lines) = main.map_or((1, body), |main| (main.line + 1, &main.content));
+        for (number, text) in (first..).zip(lines.lines()) {
             if text.starts_with('#') {
                 script.add_comment_line(number);
-                continue;
-            }
-            match Line::parse(number, text) {
-                Ok(line) => script.lines.extend(line),
-                Err(diagnostic) => {
-                    script.diagnostics.push(diagnostic);
-                    script.unparsed.push(number);
-                }
+            } else {
+                script.add_line(number, Line::parse(number, text));
             }
         }
-        Script { source, ..script }
+        Script { source, members, ..script }
+    }
+
+    fn add_line(&mut self, number: usize, parsed: Result<Option<Line>, Diagnostic>) {
+        match parsed {
+            Ok(line) => self.lines.extend(line),
+            Err(diagnostic) => {
+                self.diagnostics.push(diagnostic);
+                self.unparsed.push(number);
+            }
+        }
+    }
+
+    /// Whether the first directive before the first command is `# report:detail`.
+    pub fn is_detail(&self) -> bool {
+        let before = self.lines.first().map_or(0, |line| line.number - 1);
+        self.source.lines().take(before).find_map(directive) == Some("detail")
+    }
+
+    /// What `--help` prints for a `main.cdp` archive.
+    pub fn help(&self, file_name: &str) -> String {
+        let lines = archive::split(&self.source).0.lines().filter(|line| !line.starts_with("#!"));
+        let lines: Vec<_> = lines
+            .map(|line| {
+                line.strip_prefix('#').map_or(line, |it| it.strip_prefix(' ').unwrap_or(it))
+            })
+            .collect();
+        let after_label = |line: &str| {
+            line.trim_start().get(..6).is_some_and(|it| it.eq_ignore_ascii_case("usage:"))
+        };
+        let mut rest = lines.iter().skip_while(|line| !after_label(line)).map(|line| line.trim());
+        let usage = rest
+            .next()
+            .map(|first| first[6..].trim())
+            .into_iter()
+            .chain(rest)
+            .find(|text| !text.is_empty());
+        let usage = usage.map_or_else(|| format!("{file_name} [args...]"), str::to_owned);
+        format!("{file_name}\n\n{}\n\nUsage: {usage}\n", lines.join("\n").trim())
     }
 
     fn add_comment_line(&mut self, number: usize) {
@@ -74,6 +140,14 @@ impl Script {
             _ => self.comments.push(Comment { first_line: number, last_line: number }),
         }
     }
+}
+
+/// The word of `# report:detail` or `# report:overview`.
+pub fn directive(line: &str) -> Option<&str> {
+    line.strip_prefix('#')?
+        .trim()
+        .strip_prefix("report:")
+        .filter(|word| matches!(*word, "detail" | "overview"))
 }
 
 fn decode(bytes: &[u8]) -> Result<String, Diagnostic> {

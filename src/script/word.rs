@@ -24,13 +24,18 @@ pub fn is_separator(c: char) -> bool {
 
 impl Word {
     /// Reads the word that starts at byte `start` of line `number`.
-    pub(super) fn parse(number: usize, text: &str, start: usize) -> Result<Word, Diagnostic> {
+    pub(super) fn parse(
+        number: usize,
+        text: &str,
+        start: usize,
+        has_quotes: bool,
+    ) -> Result<Word, Diagnostic> {
         let mut pieces = Vec::new();
         let mut at = start;
         while let Some(c) = text[at..].chars().next().filter(|&c| !is_separator(c)) {
             let rest = &text[at..];
             let wrong = |message: &str| Diagnostic::new(number, at..at + 1, message);
-            if c == '\'' {
+            if c == '\'' && has_quotes {
                 let (quoted, len) = unquote(rest).ok_or_else(|| {
                     wrong("this quote is never closed").help("inside quotes, write a quote as ''")
                 })?;

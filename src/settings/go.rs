@@ -3,8 +3,11 @@
 use std::ffi::OsString;
 
 /// `None` is accepted and does nothing: it asks for what is always done.
-const FLAGS: [(&str, Option<&str>); 8] = [
-    ("cdp-artifacts", Some("baselines")),
+const FLAGS: [(&str, Option<&str>); 11] = [
+    ("emit-artifacts", Some("emit-artifacts")),
+    ("cdp-skip-blur", Some("skip-blur")),
+    ("cdp-emit-unblurred", Some("unblurred")),
+    ("cdp-artifacts", Some("artifacts")),
     ("update-golden", Some("update")),
     ("cdp-report-dir", Some("report-dir")),
     ("emit-cdp-report", None),
@@ -14,11 +17,13 @@ const FLAGS: [(&str, Option<&str>); 8] = [
     ("v", Some("verbose")),
 ];
 
+/// Unlike any other, this variable wins over its flag.
+pub const ARTIFACTS: &str = "CDPSCRIPTTEST_ARTIFACTS";
 /// Any value turns it on.
 pub const UPDATE_GOLDEN: &str = "UPDATE_GOLDEN";
 
 pub const VARIABLES: [(&str, &str); 5] = [
-    ("CDPSCRIPTTEST_ARTIFACTS", "baselines"),
+    (ARTIFACTS, "artifacts"),
     (UPDATE_GOLDEN, "update"),
     ("CDPSCRIPTTEST_COVERAGE", "coverage"),
     ("CDP_BROWSER", "browser"),

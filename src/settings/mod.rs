@@ -45,6 +45,12 @@ pub struct Settings {
     pub coverage_exclude: Vec<globset::Glob>,
     pub fail_under_coverage: Option<f64>,
     pub baselines: Option<PathBuf>,
+    artifacts: Option<PathBuf>,
+    emit_artifacts: bool,
+    pub skip_blur: bool,
+    pub unblurred: bool,
+    pub tab: Option<String>,
+    pub port: u16,
     pub update: bool,
     pub filmstrip: bool,
     pub har: bool,
@@ -63,6 +69,8 @@ pub struct Code {
     pub target: PathBuf,
     /// `PACKAGE/BINARY` for a harness.
     pub suite: String,
+    /// A harness's folder.
+    pub root: Option<PathBuf>,
     pub options: Layer,
     pub server: Option<InProcess>,
     pub added: Added,
@@ -80,12 +88,19 @@ impl Settings {
             timeout: Duration::from_secs(10),
             script_timeout: Duration::from_secs(120),
             coverage: true,
+            port: 9222,
             ..Settings::default()
         };
         settings.report.folder =
             code.target.join("cdptest").join(&code.suite).components().collect();
         let layers = [Layer::from_file()?, code.options, Layer::from_variables(), flags];
         settings.apply(&layers)?;
+        settings.root = code.root.unwrap_or(settings.root);
+        settings.use_artifact_root();
+        if settings.tab.is_some() {
+            // There is one tab, and its scripts were loaded before anything could count them.
+            (settings.jobs, settings.coverage) = (Some(1), false);
+        }
         if settings.fail_under_coverage.is_some() && !settings.coverage {
             return Err("`--fail-under-coverage` needs coverage, which is turned off".to_owned());
         }
@@ -114,6 +129,18 @@ impl Settings {
             (None, None, app) => app,
         };
         Ok(settings)
+    }
+
+    fn use_artifact_root(&mut self) {
+        let variable = std::env::var_os(go::ARTIFACTS).filter(|folder| !folder.is_empty());
+        let beside = self.emit_artifacts.then(|| self.root.join("artifacts"));
+        let Some(root) = variable.map(PathBuf::from).or(self.artifacts.take()).or(beside) else {
+            return;
+        };
+        if self.given.iter().all(|(name, _)| *name != "report-dir") {
+            self.report.folder.clone_from(&root);
+        }
+        self.baselines.get_or_insert(root);
     }
 
     /// Tells the suites that share a folder of baselines apart: the test binary, and the root's name.

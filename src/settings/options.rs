@@ -228,6 +228,44 @@ pub const OPTIONS: &[Setting] = &[
         apply: |settings, text| set(&mut settings.update, switch(text)?),
     },
     Setting {
+        name: "artifacts",
+        kind: Kind::One("DIR"),
+        help: "Go's artifact root: the default of both --baselines and --report-dir",
+        apply: |settings, folder| set(&mut settings.artifacts, Some(folder.into())),
+    },
+    Setting {
+        name: "emit-artifacts",
+        kind: Kind::Switch,
+        help: "Make `artifacts` in the root the default of --artifacts",
+        apply: |settings, text| set(&mut settings.emit_artifacts, switch(text)?),
+    },
+    Setting {
+        name: "skip-blur",
+        kind: Kind::Switch,
+        help: "Ignore each `--blur`",
+        apply: |settings, text| set(&mut settings.skip_blur, switch(text)?),
+    },
+    Setting {
+        name: "unblurred",
+        kind: Kind::Switch,
+        help: "Also save each picture that has `--blur` without it, as x-unblurred.png",
+        apply: |settings, text| set(&mut settings.unblurred, switch(text)?),
+    },
+    Setting {
+        name: "tab",
+        kind: Kind::One("ID"),
+        help: "Run the scripts one by one in this tab of a browser that is running on this machine",
+        apply: |settings, id| set(&mut settings.tab, Some(id.to_owned())),
+    },
+    Setting {
+        name: "port",
+        kind: Kind::One("N"),
+        help: "That browser's --remote-debugging-port [default: 9222]",
+        apply: |settings, text| {
+            set(&mut settings.port, text.parse().map_err(|_| format!("`{text}` is not a port"))?)
+        },
+    },
+    Setting {
         name: "filmstrip",
         kind: Kind::Switch,
         help: "Keep a small picture after each action",

@@ -136,6 +136,10 @@ impl Suite {
         self.scripts.iter().filter_map(|script| script.rejection(&self.known))
     }
 
+    pub fn go_notes(&self) -> impl Iterator<Item = ScriptRecord> {
+        self.scripts.iter().flat_map(|script| script.go_notes(&self.variables, &self.known))
+    }
+
     /// Runs the scripts. `ended` hears of each once the index holds it.
     pub fn run(
         mut self,

@@ -15,7 +15,7 @@ use super::pace::{Pace, TICK};
 use super::queue::{Job, Queue};
 use super::{Refusal, Suite, repeat};
 use crate::app::{App, Source};
-use crate::browser::{BrowserOptions, BrowserPool};
+use crate::browser::{BrowserOptions, BrowserPool, ExistingTab};
 use crate::command::Surroundings;
 use crate::coverage::Tally;
 use crate::engine::{Checked, Engine};
@@ -64,6 +64,7 @@ impl Scheduler {
         let browser = BrowserPool::new(BrowserOptions {
             program: settings.browser.clone(),
             arguments: settings.browser_args.clone(),
+            tab: settings.tab.clone().map(|id| ExistingTab { port: settings.port, id }),
             coverage: settings.coverage,
             ready: settings.ready.clone(),
             credentials: has_output.then(|| KnownSecrets::new(Redactor::default())),
@@ -82,6 +83,8 @@ impl Scheduler {
                 short: settings.short,
                 verbose: settings.verbose,
                 update: settings.update,
+                skip_blur: settings.skip_blur,
+                unblurred: settings.unblurred,
                 suite: settings.suite_label(),
             }),
             variables: suite.variables.clone(),

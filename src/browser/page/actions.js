@@ -256,6 +256,15 @@ const actionCalls = {
   isPassword: (_, /** @type {Locator} */ locator) =>
     inputType(controlOf(existing(locator), "input")) === "password",
 
+  async setRange(end, /** @type {Locator} */ locator, /** @type {string} */ value) {
+    const slider = await persist(end, () => existing(locator));
+    if (!(slider instanceof HTMLInputElement) || slider.type !== "range")
+      throw new Setback("refused", `${describe(slider)} is no slider`);
+    slider.value = value;
+    for (const type of ["input", "change"])
+      slider.dispatchEvent(new Event(type, { bubbles: true }));
+  },
+
   focusedPassword() {
     const focused = focusedElement();
     return focused?.matches("input[type=password]")

@@ -12,6 +12,7 @@ const calls = {
   ...actionCalls,
   ...readCalls,
   ...pictureCalls,
+  ...outlineCalls,
   ...steadyCalls,
   ...vicinityCalls,
 };

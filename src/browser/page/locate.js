@@ -2,7 +2,7 @@
 
 /**
  * @typedef {object} Part
- * @property {"css" | "xpath" | "role" | "label" | "text" | "placeholder" | "testid" | "nth"} kind
+ * @property {"css" | "xpath" | "role" | "label" | "text" | "placeholder" | "testid" | "nth" | "ref"} kind
  * @property {string} value null for a role of any name
  * @property {string} role
  * @property {number} index
@@ -107,6 +107,7 @@ function byXpath(path, scope) {
  */
 function matchPart({ kind, value, role, index }, scopes) {
   if (kind === "nth") return [scopes.at(index)].filter((each) => each instanceof Element);
+  if (kind === "ref") return namesakes(role, value).slice(index, index + 1);
   if (kind === "css" || kind === "xpath") {
     try {
       // An empty fragment shows a mistake even where there is nothing to search.

@@ -4,6 +4,19 @@
 const readers = {
   text: (locator) => renderedText(existing(locator)),
   html: (locator) => existing(locator).innerHTML,
+  outerhtml: (locator) => existing(locator).outerHTML,
+  innertext(locator) {
+    const element = existing(locator);
+    const isSimple = element instanceof HTMLElement && !element.shadowRoot && isRendered(element);
+    // biome-ignore lint/performance/useDomNodeTextContent: the rendered text is what is asked for
+    return isSimple ? element.innerText : renderedText(element);
+  },
+  appearance(locator) {
+    const [element] = findAll(locator, false);
+    if (!element) return "absent";
+    if (!isVisible(element)) return whyHidden(element).slice(2);
+    return getComputedStyle(element).opacity === "0" ? "of opacity 0" : "visible";
+  },
   count: (locator) => String(findAll(locator, false).length),
   snapshot: (locator) => snapshot(existing(locator)),
   title: () => document.title,

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::baselines::CREATED;
-use super::screenshot::{BLUR, blurred};
+use super::screenshot::{BLUR, blurred, keep_unblurred};
 use super::shot::{Aim, Shot, off_thread, shoot};
 use super::{FILE, given_name};
 use crate::baseline::{self, Stamp};
@@ -56,7 +56,7 @@ struct Measured {
 }
 
 async fn compare(state: &mut State, args: &Args) -> Result {
-    let (locator, blurred) = (args.value("LOC")?, blurred(args)?);
+    let (locator, blurred) = (args.value("LOC")?, blurred(state, args)?);
     let name = given_name(state, args).unwrap_or_else(|| state.keeper.next_name("cmp-"));
     let name = legal_file(&format!("{}.png", name.strip_suffix(".png").unwrap_or(&name)));
     let (page, deadline) = state.page().await?;
@@ -79,6 +79,7 @@ async fn compare(state: &mut State, args: &Args) -> Result {
         Some(first) => Some(first.clone()),
         None => read(&comparison.path)?,
     };
+    keep_unblurred(state, comparison.aim, &comparison.name).await?;
     match stored {
         Some(stored) if !updates => {
             comparison

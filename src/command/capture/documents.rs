@@ -1,10 +1,12 @@
-//! `pdf` and `har`.
+//! `pdf`, `har`, and copies of downloads.
 
+use std::borrow::Cow;
+use std::path::Path;
 use std::sync::Arc;
 
 use super::keeper::Late;
 use super::shot::{Aim, off_thread, shoot};
-use super::{FILE, given_name, har};
+use super::{FILE, Margins, given_name, har};
 use crate::browser::{Area, Deadline, Poise};
 use crate::command::{Args, Command, Fault, Result, Run, State};
 use crate::picture::Finder;
@@ -76,7 +78,9 @@ async fn save_har(state: &mut State, args: &Args) -> Result {
 pub async fn write_har(state: &mut State, name: &str) -> Result<String> {
     let transfers = Arc::new(state.visit.transfers(Deadline::after(state.timeout)).await);
     let browser = state.surroundings.browser.product().unwrap_or_default().to_owned();
-    let render = move |redactor: &Redactor| har::render(&transfers, &browser, redactor);
+    let margins = state.margins.as_ref().map(Margins::so_far);
+    let render =
+        move |redactor: &Redactor| har::render(&transfers, margins.as_ref(), &browser, redactor);
     let (redactor, render_now) = (state.redactor().await, render.clone());
     let text = off_thread(move || render_now(&redactor)).await;
     let file = state.keeper.save(name, text.as_bytes())?;
@@ -87,4 +91,28 @@ pub async fn write_har(state: &mut State, name: &str) -> Result<String> {
     });
     state.log.files.push(file.clone());
     Ok(file)
+}
+
+/// Copies a download into the report folder. Text is masked, and other data withheld if need be.
+pub async fn keep_copy(state: &mut State, name: &str, path: &Path) -> Result {
+    const LARGEST: u64 = 64 << 20;
+    let unread = |error| Fault::failed(format!("cannot read {name}: {error}"));
+    if path.metadata().map_err(unread)?.len() > LARGEST {
+        state.log.notes.push(format!("[{name} is too large for the report]"));
+        return Ok(());
+    }
+    let bytes = std::fs::read(path).map_err(unread)?;
+    let (file, folder) = (state.keeper.reserve(name), state.keeper.folder());
+    state.log.files.push(file.clone());
+    // Written only at the end, when all secrets are known.
+    state.keeper.look_again(state.step, vec![file.clone()], move |redactor: &Redactor| {
+        let text = String::from_utf8_lossy(&bytes);
+        let written = match (redactor.places(&text, true).is_empty(), &text) {
+            (true, _) => folder.write(&file, &*bytes),
+            (false, Cow::Borrowed(text)) => folder.write(&file, &*redactor.clean_whole(text)),
+            (false, Cow::Owned(_)) => return Ok(Late::Withheld("it holds a secret".to_owned())),
+        };
+        written.map(|()| Late::Unchanged).map_err(|error| Fault::from(&error))
+    });
+    Ok(())
 }

@@ -6,20 +6,39 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 
+use super::Margins;
 use crate::browser::{Timing, Transfer, Transfers};
 use crate::redact::{Redactor, is_sensitive};
 
 const MASK: &str = "[redacted]";
 
-pub fn render(transfers: &Transfers, browser: &str, redactor: &Redactor) -> String {
+pub fn render(
+    transfers: &Transfers,
+    margins: Option<&Margins>,
+    browser: &str,
+    redactor: &Redactor,
+) -> String {
     let (name, version) = browser.split_once('/').unwrap_or((browser, ""));
-    let entries: Vec<_> = transfers.ended.iter().map(|each| entry(each, redactor)).collect();
+    let entries: Vec<_> = transfers
+        .ended
+        .iter()
+        .map(|each| {
+            let mut entry = entry(each, redactor);
+            let tag = margins.and_then(|margins| margins.tag_at(each.wall_time));
+            tag.into_iter()
+                .for_each(|tag| entry["comment"] = json!(format!("tag:{}", redactor.clean(tag))));
+            entry
+        })
+        .collect();
     let mut log = json!({
         "version": "1.2",
         "creator": {"name": "cdptest", "version": env!("CARGO_PKG_VERSION")},
         "browser": {"name": name, "version": version},
         "entries": entries,
     });
+    if let Some(margins) = margins {
+        (log["_tagRanges"], log["_annotations"]) = margins.render(redactor);
+    }
     if transfers.left_out > 0 {
         log["comment"] = json!(format!("{} later requests are left out", transfers.left_out));
     }
@@ -47,7 +66,7 @@ fn request(transfer: &Transfer, redactor: &Redactor) -> Value {
     let url = masked_url(&transfer.url, redactor);
     let query = url.split_once('?').map_or("", |(_, query)| query);
     let query = url::form_urlencoded::parse(query.as_bytes());
-    let cookies = header(&transfer.sent_headers, "cookie").split(';');
+    let cookies = transfer.sent_header("cookie").split(';');
     let mut request = json!({
         "method": redactor.clean(&transfer.method),
         "url": url,
@@ -59,7 +78,7 @@ fn request(transfer: &Transfer, redactor: &Redactor) -> Value {
         "bodySize": transfer.sent_body.as_ref().map_or(0, String::len),
     });
     if let Some(body) = &transfer.sent_body {
-        let kind = redactor.clean(header(&transfer.sent_headers, "content-type"));
+        let kind = redactor.clean(transfer.sent_header("content-type"));
         request["postData"] = json!({"mimeType": kind, "text": redactor.clean_whole(body)});
     }
     request
@@ -85,10 +104,10 @@ fn response(transfer: &Transfer, redactor: &Redactor) -> Value {
         "status": transfer.reply.status,
         "statusText": redactor.clean(&transfer.reply.status_text),
         "httpVersion": version(transfer),
-        "cookies": cookie_names(header(received, "set-cookie").lines(), redactor),
+        "cookies": cookie_names(transfer.received_header("set-cookie").lines(), redactor),
         "headers": headers(received, redactor),
         "content": content,
-        "redirectURL": masked_url(header(received, "location"), redactor),
+        "redirectURL": masked_url(transfer.received_header("location"), redactor),
         "headersSize": -1,
         "bodySize": -1,
     });
@@ -108,13 +127,6 @@ fn masked_url(url: &str, redactor: &Redactor) -> String {
         found[0].replace('[', "%5B").replace(']', "%5D")
     });
     percent_encoding::utf8_percent_encode(&url, ESCAPED).to_string()
-}
-
-fn header<'a>(headers: &'a BTreeMap<String, String>, wanted: &str) -> &'a str {
-    headers
-        .iter()
-        .find(|(name, _)| name.eq_ignore_ascii_case(wanted))
-        .map_or("", |(_, value)| value)
 }
 
 /// Chrome joins the values of a repeated header with newlines.

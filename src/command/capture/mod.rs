@@ -6,6 +6,7 @@ mod documents;
 mod film;
 mod har;
 mod keeper;
+mod margins;
 mod recording;
 mod screenshot;
 mod shot;
@@ -13,10 +14,11 @@ mod shot;
 use std::path::{Component, Path};
 
 pub use baselines::Baselines;
-pub use documents::{HAR_FILE, write_har};
+pub use documents::{HAR_FILE, keep_copy, write_har};
 pub use keeper::{Keeper, Late};
+pub use margins::{Annotation, Content, Margins};
 pub use recording::{Recording, finish_recording};
-pub use screenshot::picturing_failure;
+pub use screenshot::{picturing_failure, save_jpeg};
 pub use shot::{Aim, off_thread, shoot};
 
 use super::signature::Param;
@@ -27,7 +29,7 @@ pub const COMPARISONS: &[Command] = compare::COMMANDS;
 pub const RECORDINGS: &[Command] = recording::COMMANDS;
 pub const DOCUMENTS: &[Command] = documents::COMMANDS;
 
-const FILE: Param = Param::new("FILE").optional().checked(|name| {
+pub(super) const FILE: Param = Param::new("FILE").optional().checked(|name| {
     let parts = || Path::new(name).components();
     let stays_inside = parts().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
     if stays_inside && parts().any(|part| part != Component::CurDir) {

@@ -35,16 +35,52 @@ async fn screenshot(state: &mut State, args: &Args) -> Result {
     let (area, prefix) = locator
         .as_ref()
         .map_or((Area::WholePage, ""), |locator| (Area::Element { locator, padding }, "sel-"));
-    let blurred = blurred(args)?;
+    let blurred = blurred(state, args)?;
     let (page, deadline) = state.page().await?;
     let aim = Aim { area, blurred: &blurred, poise: Poise::Loaded, persists: true };
     let shot = shoot(state, &page, aim, deadline).await?;
     let name = given_name(state, args).unwrap_or_else(|| state.keeper.next_name(prefix));
-    keep(state, &name, &shot)
+    keep(state, &name, &shot)?;
+    keep_unblurred(state, aim, &name).await
 }
 
-pub(super) fn blurred(args: &Args) -> Result<Vec<Locator>> {
-    args.all("--blur").into_iter().map(|text| text.parse().map_err(Fault::usage)).collect()
+/// Saves `x-unblurred.png` beside `x.png`, if the run asks for that. Its secrets are still covered.
+pub(super) async fn keep_unblurred(state: &mut State, aim: Aim<'_>, name: &str) -> Result {
+    if state.surroundings.unblurred && !aim.blurred.is_empty() {
+        let (page, deadline) = state.page().await?;
+        if let Ok(shot) = shoot(state, &page, Aim { blurred: &[], ..aim }, deadline).await? {
+            let file =
+                shot.keep(state, &format!("{}-unblurred.png", name.trim_end_matches(".png")))?;
+            state.log.pictures.push(file);
+        }
+    }
+    Ok(())
+}
+
+/// The whole page as FILE.
+pub async fn save_jpeg(state: &mut State, args: &Args) -> Result {
+    let (page, deadline) = state.page().await?;
+    let shot = match shoot(
+        state,
+        &page,
+        Aim { poise: Poise::Loaded, ..Aim::at(Area::WholePage) },
+        deadline,
+    )
+    .await?
+    {
+        Ok(shot) => shot,
+        withheld => return keep(state, "", &withheld),
+    };
+    let name = given_name(state, args).unwrap_or_default();
+    let file = shot.keep_as_jpeg(state, &name).await?;
+    state.print(format!("{}\n", state.keeper.path(&file).display()));
+    state.log.pictures.push(file);
+    Ok(())
+}
+
+pub(super) fn blurred(state: &State, args: &Args) -> Result<Vec<Locator>> {
+    let wanted = args.all("--blur").into_iter().filter(|_| !state.surroundings.skip_blur);
+    wanted.map(|text| text.parse().map_err(Fault::usage)).collect()
 }
 
 fn keep(state: &mut State, name: &str, shot: &std::result::Result<Shot, Withheld>) -> Result {

@@ -82,6 +82,27 @@ impl Shot {
         Ok(file)
     }
 
+    pub(super) async fn keep_as_jpeg(self, state: &mut State, name: &str) -> Result<String> {
+        let png = self.png.clone();
+        let jpeg = off_thread(move || Raster::from_png(&png)?.to_jpeg()).await?;
+        let file = state.keeper.save(name, &jpeg)?;
+        let (folder, own) = (state.keeper.folder(), file.clone());
+        state.keeper.look_again(state.step, vec![file.clone()], move |redactor: &Redactor| {
+            match Finder::new(redactor.clone()).covers(&self.sight) {
+                Ok(covers) if covers == self.covers => Ok(Late::Unchanged),
+                Ok(covers) => {
+                    let jpeg = Raster::from_png(&self.png)?.covered(&covers).to_jpeg()?;
+                    folder
+                        .write(&own, jpeg)
+                        .map(|()| Late::Covered)
+                        .map_err(|error| Fault::from(&error))
+                }
+                Err(withheld) => Ok(Late::Withheld(withheld.to_string())),
+            }
+        });
+        Ok(file)
+    }
+
     /// Has the `files` that show this shot looked at again when the script has ended.
     pub(super) fn watch(&self, state: &mut State, files: Vec<String>, baseline: Option<PathBuf>) {
         let (sight, painted, folder) =

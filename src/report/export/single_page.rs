@@ -40,7 +40,11 @@ pub fn render(record: &RunRecord, root: &Path) -> String {
         }
     }
 
-    let ended = record.scripts.iter().filter(|entry| entry.status.has_ended()).count();
+    let ended = record
+        .scripts
+        .iter()
+        .filter(|entry| entry.status.has_ended() && !entry.is_unlisted)
+        .count();
     let listed = index.rows(1).current.len() + index.rows(1).earlier.len();
     let left_out = [
         (ended - results.len(), "scripts' reports"),
