@@ -1,6 +1,7 @@
 //! What the command line and the harness both say.
 
 use std::io::Write;
+use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
 use anstyle::{AnsiColor, Style};
@@ -60,6 +61,13 @@ pub fn colour(status: Status) -> Style {
 
 /// The short form of a script's failure, and where the rest is.
 pub fn failure(record: &ScriptRecord, folder: &ScriptFolder) -> String {
+    if let Some(attempt) = record.attempts.last().filter(|_| record.status == Status::Flaky) {
+        let evidence = shown(&folder.path().join(&attempt.folder).join("failure.md"));
+        return defused(&format!(
+            "it passed, but not at first: {}\n{:>10}: {evidence}\n",
+            attempt.message, "evidence"
+        ));
+    }
     let evidence = shown(&folder.failure_page());
     defused(&format!("{}{:>10}: {evidence}\n", text::failures(record), "evidence"))
 }
@@ -71,7 +79,7 @@ pub fn log(record: &ScriptRecord) -> String {
 
 /// The last lines of a run: its verdict, and where the report is.
 pub fn conclude(conclusion: &Conclusion) -> Exit {
-    let Conclusion { exit, record, index, failures, annotations, write_error } = conclusion;
+    let Conclusion { exit, record, index, failures, annotations, write_error, opens } = conclusion;
     if std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true") {
         print_as_is(&annotations.concat().replace("##[", "## ["));
     }
@@ -88,11 +96,31 @@ pub fn conclude(conclusion: &Conclusion) -> Exit {
     print(&format!(
         "{style}{verdict}{style:#}: {} in {time}\n{}{}report: {}\n",
         text::counts(&record.summary),
-        gate.unwrap_or_default(),
+        gate.into_iter()
+            .chain(
+                record.run.gaps.iter().cloned().chain(text::stop(record)).map(|line| line + "\n")
+            )
+            .collect::<String>(),
         causes.unwrap_or_default(),
         shown(index)
     ));
+    if *opens {
+        open(index);
+    }
     write_error.iter().map(|error| refuse(error.into())).fold(*exit, Exit::max)
+}
+
+fn open(file: &std::path::Path) {
+    let program = std::env::var_os("BROWSER").unwrap_or(crate::system::OPENER.into());
+    let mut command = Command::new(&program);
+    if let Err(error) =
+        command.arg(file).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()
+    {
+        print(&format!(
+            "cannot open it with {}: {error}. Name a program in $BROWSER\n",
+            program.display()
+        ));
+    }
 }
 
 pub fn shown(path: &std::path::Path) -> String {

@@ -151,8 +151,9 @@ impl Harness {
         let mut arguments =
             Arguments::from_arg_matches(&matches).map_err(|error| error.to_string())?;
         let settings = self.settings(Layer::from_flags(&matches), &arguments)?;
-        let mut found =
-            discover(&[], &settings).inspect_err(|_| settings.report.exports.remove_stale())?;
+        let mut found = discover(&[], &settings)
+            .and_then(|found| found.narrowed(&settings))
+            .inspect_err(|_| settings.report.exports.remove_stale())?;
 
         let filters: Vec<String> = matches
             .get_many("more-filters")
@@ -181,7 +182,9 @@ impl Harness {
             passed_over.extend((!will_run).then_some(trial));
             will_run
         });
-        if found.scripts.is_empty() {
+        // A shard that has got nothing must still leave a report, for the merge.
+        let is_empty_shard = found.shard.is_some() && passed_over.is_empty() && !arguments.list;
+        if found.scripts.is_empty() && !is_empty_shard {
             let _ = libtest_mimic::run(&arguments, passed_over);
             return Ok(Exit::Success);
         }
@@ -220,26 +223,31 @@ fn run_as_trials(
     mut arguments: Arguments,
     mut trials: Vec<Trial>,
 ) -> Result<Exit, Refusal> {
+    let Settings { fail_fast, fail_on_flaky, .. } = *suite.settings();
     let mut outcomes = HashMap::new();
     for name in suite.names() {
         let (sender, outcome) = mpsc::channel();
         outcomes.insert(name.to_owned(), sender);
         trials.push(Trial::ignorable_test(name, move || {
-            outcome.recv().unwrap_or_else(|_| Err(NOT_RUN.into()))
+            let left_out =
+                Completion::Ignored { reason: Some("another script has failed".to_owned()) };
+            outcome
+                .recv()
+                .unwrap_or_else(|_| if fail_fast { Ok(left_out) } else { Err(NOT_RUN.into()) })
         }));
     }
     suite.add_setup_scripts()?;
-    arguments.test_threads = Some(Pace::new(suite.settings().jobs).most.min(outcomes.len()));
+    arguments.test_threads = Some(Pace::of(suite.settings()).most.min(outcomes.len().max(1)));
     let is_json = arguments.format == Some(FormatSetting::Json);
     let verbose = suite.settings().verbose && !is_json;
     let conclusion = std::thread::scope(|scope| {
         let running = scope.spawn(move || {
-            suite.run(move |record, folder| {
+            suite.run(&mut None, move |record, folder| {
                 if verbose {
                     console::print(&format!("{}:\n{}", record.name, console::log(&record)));
                 }
                 match outcomes.get(&record.name) {
-                    Some(trial) => drop(trial.send(completion(&record, folder))),
+                    Some(trial) => drop(trial.send(completion(&record, folder, fail_on_flaky))),
                     // A setup script that was brought in is no test of its own.
                     None if record.status.is_problem() && !is_json => {
                         console::print(&console::failure(&record, folder))
@@ -254,9 +262,14 @@ fn run_as_trials(
     Ok(if is_json { conclusion.exit } else { console::conclude(&conclusion) })
 }
 
-fn completion(record: &ScriptRecord, folder: &ScriptFolder) -> Result<Completion, Failed> {
+fn completion(
+    record: &ScriptRecord,
+    folder: &ScriptFolder,
+    fail_on_flaky: bool,
+) -> Result<Completion, Failed> {
     match record.status {
         Status::Passed => Ok(Completion::Completed),
+        Status::Flaky if !fail_on_flaky => Ok(Completion::Completed),
         Status::Skipped => Ok(Completion::Ignored {
             reason: record.reason.as_ref().map(|reason| reason.replace('\n', " ")),
         }),

@@ -19,9 +19,13 @@
 //!
 //! `cdptest help` lists the commands. The manual is in the `docs` folder of the source.
 
+// Some of it only the command line calls.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
 mod app;
 mod baseline;
 mod browser;
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 mod command;
@@ -32,6 +36,7 @@ mod harness;
 mod lines;
 mod picture;
 mod process;
+mod prompt;
 mod record;
 mod redact;
 mod report;
@@ -40,6 +45,7 @@ mod script;
 mod settings;
 mod state_folder;
 mod suite;
+mod system;
 #[cfg(test)]
 mod testing;
 

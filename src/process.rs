@@ -1,53 +1,42 @@
 //! Child processes that take their own children with them.
 
 use std::io;
-use std::process::Stdio;
+use std::process::Command;
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal, geteuid, kill_process_group, test_kill_process_group};
-use tokio::process::{Child, Command};
+use tokio::process::Child;
+
+use crate::system::{self, Chore, Signal};
 
 const TERMINATE_GRACE: Duration = Duration::from_secs(5);
 
-/// A child that leads a process group, so that Ctrl-C at the terminal does not reach it.
-/// Dropping it kills the whole group.
+/// A child that leads a process group, so that Ctrl-C at the terminal does not reach it. Dropping
+/// it kills the whole group, and so does the end of this process.
 pub struct ProcessGroup {
     pub child: Child,
-    group: Option<Pid>,
-    watchdog: Option<Child>,
+    group: Option<u32>,
 }
 
 impl ProcessGroup {
     pub fn spawn(mut command: Command) -> io::Result<ProcessGroup> {
-        let child = command.process_group(0).spawn()?;
-        let group = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
-        Ok(ProcessGroup { child, group, watchdog: None })
+        system::lead_group(&mut command);
+        let child = tokio::process::Command::from(command).spawn()?;
+        let group = child.id().inspect(|group| system::leave_chore(Chore::Kill(*group)));
+        Ok(ProcessGroup { child, group })
     }
 
-    /// Has the group stopped even if this process is killed: a shell waits for our end of a pipe to close.
-    pub fn stop_if_orphaned(&mut self) -> io::Result<()> {
-        let Some(group) = self.group else { return Ok(()) };
-        let seconds = TERMINATE_GRACE.as_secs();
-        let script = format!(
-            "read _; kill -s TERM -- -{group} && sleep {seconds} && kill -s KILL -- -{group}"
-        );
-        let mut shell = Command::new("sh");
-        shell
-            .args(["-c", &script])
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null());
-        self.watchdog = Some(shell.process_group(0).kill_on_drop(true).spawn()?);
-        Ok(())
+    /// Gives the group time to clean up if this process is killed.
+    pub fn stop_gently_if_orphaned(&self) {
+        self.group.inspect(|group| system::leave_chore(Chore::Terminate(*group)));
     }
 
     pub fn is_alive(&self) -> bool {
-        self.group.is_some_and(|group| test_kill_process_group(group).is_ok())
+        self.signal(Signal::Probe)
     }
 
     /// Asks the whole group to stop, waits until it has, and kills what is left.
     pub async fn terminate(&mut self) {
-        self.signal(Signal::TERM);
+        self.signal(Signal::Terminate);
         let ending = async {
             let _ = self.child.wait().await;
             while self.is_alive() {
@@ -59,27 +48,26 @@ impl ProcessGroup {
     }
 
     pub fn interrupt(&self) {
-        self.signal(Signal::INT);
+        self.signal(Signal::Interrupt);
     }
 
     pub async fn kill(&mut self) {
-        self.signal(Signal::KILL);
-        self.group = None;
+        self.end();
         let _ = self.child.wait().await;
     }
 
-    fn signal(&self, signal: Signal) {
-        // It fails only if the group is already gone.
-        let _ = self.group.map(|group| kill_process_group(group, signal));
+    fn end(&mut self) {
+        self.signal(Signal::Kill);
+        self.group.take().inspect(|group| system::leave_chore(Chore::Spare(*group)));
+    }
+
+    fn signal(&self, signal: Signal) -> bool {
+        self.group.is_some_and(|group| system::signal_group(group, signal))
     }
 }
 
 impl Drop for ProcessGroup {
     fn drop(&mut self) {
-        self.signal(Signal::KILL);
+        self.end();
     }
-}
-
-pub fn is_root() -> bool {
-    geteuid().is_root()
 }

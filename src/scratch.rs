@@ -1,11 +1,12 @@
 //! The run's temporary folder, which holds browser profiles and work folders.
 //!
-//! A killed run cannot clean up, so each run removes the folders whose lock nobody holds.
+//! If the machine went down during a run, a later one removes the folder, whose lock nobody holds.
 
 use std::fs::{self, File};
 use std::io;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
+
+use crate::system::{self, Chore};
 
 const PREFIX: &str = "cdptest-";
 /// Made after the lock is taken. It tells a scratch folder from a user's of a similar name.
@@ -18,14 +19,12 @@ pub struct Scratch {
 
 impl Scratch {
     pub fn create() -> io::Result<Scratch> {
-        let private = fs::Permissions::from_mode(0o700);
-        let path = tempfile::Builder::new()
-            .prefix(PREFIX)
-            .permissions(private)
-            .tempdir()?
-            .keep()
-            .canonicalize()?;
-        let lock = File::open(&path)?;
+        let mut builder = tempfile::Builder::new();
+        let made =
+            builder.prefix(PREFIX).disable_cleanup(true).make(system::create_private_folder)?;
+        let path = made.path().canonicalize()?;
+        system::leave_chore(Chore::Remove(&path));
+        let lock = system::lock_of(&path)?;
         lock.lock()?;
         File::create(path.join(MARKER))?;
         Ok(Scratch { path, _lock: lock })
@@ -36,15 +35,14 @@ impl Scratch {
     }
 
     pub fn remove_abandoned(&self) -> io::Result<()> {
-        let owner = fs::metadata(&self.path)?.uid();
         for entry in fs::read_dir(std::env::temp_dir())?.flatten() {
             let path = entry.path();
             let is_ours = entry.file_name().to_string_lossy().starts_with(PREFIX)
                 && entry
                     .metadata()
-                    .is_ok_and(|metadata| metadata.is_dir() && metadata.uid() == owner)
+                    .is_ok_and(|metadata| metadata.is_dir() && system::is_own(&metadata))
                 && path.join(MARKER).exists();
-            if is_ours && File::open(&path).is_ok_and(|folder| folder.try_lock().is_ok()) {
+            if is_ours && system::lock_of(&path).is_ok_and(|folder| folder.try_lock().is_ok()) {
                 discard(&path);
             }
         }
@@ -75,7 +73,7 @@ pub fn remove_tree(path: &Path) -> io::Result<()> {
     match fs::symlink_metadata(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
         Ok(metadata) if metadata.is_dir() => fs::remove_dir_all(path).or_else(|_| {
-            fs::set_permissions(path, fs::Permissions::from_mode(0o700))?;
+            system::set_mode(path, 0o700)?;
             fs::read_dir(path)?.try_for_each(|entry| remove_tree(&entry?.path()))?;
             fs::remove_dir(path)
         }),

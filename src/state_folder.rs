@@ -2,7 +2,6 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 
 use serde::de::{DeserializeOwned, IgnoredAny};
@@ -91,7 +90,9 @@ impl StateFolder {
             return Ok(());
         }
         self.path.parent().map(fs::create_dir_all).transpose()?;
-        fs::DirBuilder::new().recursive(true).mode(0o700).create(&self.path)?;
+        // Another process may be just as far.
+        crate::system::create_private_folder(&self.path)
+            .or_else(|error| self.path.is_dir().then_some(()).ok_or(error))?;
         fs::write(self.path.join(".gitignore"), "*\n")
     }
 }

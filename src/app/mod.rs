@@ -1,21 +1,25 @@
 //! The app under test: where it answers, and, if cdptest has started it, whether it is alive.
 
+mod endpoint;
 mod files;
 mod program;
+mod shared;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 use tokio::net::TcpListener;
 use tokio::sync::{oneshot, watch};
 use tokio::task::{JoinHandle, JoinSet};
 
 pub use files::{FileServer, with_charset};
 
-use crate::lines::Lines;
+use crate::lines::{LONGEST_LINE, Lines};
 
+const POLL_INTERVAL: Duration = Duration::from_millis(25);
 const LINES_OF_EVIDENCE: usize = 30;
 
 /// A server in this process. Its future ends, with the reason, only if it has died.
@@ -26,12 +30,14 @@ pub enum Source {
     /// Somebody else runs it.
     Url(String),
     Folder(PathBuf),
-    Program {
-        command: String,
-        url: String,
-        timeout: Duration,
-    },
+    Program(Program),
     InProcess(InProcess),
+}
+
+pub struct Program {
+    pub command: String,
+    pub url: String,
+    pub timeout: Duration,
 }
 
 #[derive(Clone, PartialEq)]
@@ -68,13 +74,14 @@ impl App {
             Some(Source::Folder(folder)) => {
                 app.url = Some(app._files.insert(FileServer::start(&folder).await?).url.clone())
             }
-            Some(Source::Program { command, url, timeout }) => {
+            Some(Source::Program(program)) => {
                 watch.health.send_replace(Health::Starting);
-                app.url = Some(url.clone());
-                app.supervisor = Some((
-                    stop,
-                    tokio::spawn(program::supervise(command, url, timeout, watch, stopped)),
-                ));
+                app.url = Some(program.url.clone());
+                let supervisor = match std::env::var_os(shared::RUN_ID) {
+                    Some(_) => tokio::spawn(shared::supervise(program, watch, stopped)),
+                    None => tokio::spawn(program::supervise(program, watch, stopped)),
+                };
+                app.supervisor = Some((stop, supervisor));
             }
             Some(Source::InProcess(serve)) => {
                 let listener = TcpListener::bind("127.0.0.1:0").await?;
@@ -132,6 +139,26 @@ impl AppWatch {
     pub fn last_output(&self) -> Option<String> {
         Some(self.output.borrow().last(LINES_OF_EVIDENCE).join("\n"))
             .filter(|text| !text.is_empty())
+    }
+
+    /// Keeps the lines of `output`. At its end, `goes_on` says whether more may come.
+    async fn read_output(&self, output: impl AsyncRead + Unpin, mut goes_on: impl FnMut() -> bool) {
+        let (mut output, mut line) = (BufReader::new(output), Vec::new());
+        loop {
+            let mut limited = (&mut output).take(LONGEST_LINE as u64 + 1);
+            let is_at_end = limited.read_until(b'\n', &mut line).await.unwrap_or(0) == 0;
+            let is_over = is_at_end && !goes_on();
+            if line.ends_with(b"\n") || line.len() > LONGEST_LINE || (is_over && !line.is_empty()) {
+                let text =
+                    String::from_utf8_lossy(&std::mem::take(&mut line)).trim_end().to_owned();
+                self.output.send_modify(|lines| lines.push(text));
+            }
+            if is_over {
+                return;
+            } else if is_at_end {
+                tokio::time::sleep(POLL_INTERVAL).await;
+            }
+        }
     }
 
     fn report_down(&self, cause: String) {

@@ -11,6 +11,8 @@ pub enum Answer<T> {
     Value(T),
     /// The locator goes on inside the helper's prepared element, after this many parts.
     Frame(usize),
+    /// The roles that it was told are out of date.
+    Stale,
     Stuck(Stuck),
     Refused(String),
     Ambiguous(String),
@@ -35,7 +37,7 @@ impl<T> Answer<T> {
             Answer::Refused(reason) => Err(BrowserError::No(reason)),
             Answer::Ambiguous(reason) => Err(BrowserError::Ambiguous(reason)),
             Answer::Misuse(reason) => Err(BrowserError::Misuse(reason)),
-            Answer::Frame(_) => {
+            Answer::Frame(_) | Answer::Stale => {
                 Err(BrowserError::Misuse("this locator cannot lead into a frame".to_owned()))
             }
         }

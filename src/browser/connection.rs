@@ -8,11 +8,15 @@ use chromiumoxide::cdp::js_protocol::runtime::RunIfWaitingForDebuggerParams;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
+use tokio::io::{
+    AsyncBufRead, AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader,
+};
 use tokio::sync::{mpsc, oneshot};
 
 use super::wire::{self, Attached, Event, Message};
 use super::{BrowserError, Result};
+
+const LARGEST_RESULT: u64 = 32 << 20;
 
 /// Hears a session's events. It is called in the order of arrival, so by the time a reply is
 /// read, every event sent before it has been heard.
@@ -67,8 +71,8 @@ impl Session {
         };
         let browser = session.clone();
         tokio::spawn(async move {
-            let mut messages = BufReader::with_capacity(1 << 16, input).split(0);
-            while let Ok(Some(message)) = messages.next_segment().await {
+            let mut input = BufReader::with_capacity(1 << 16, input);
+            while let Some(message) = browser.read_message(&mut input).await {
                 browser.route(&wire::without_lone_surrogates(&String::from_utf8_lossy(&message)));
             }
             browser.end(BrowserError::Unavailable("the browser has died".to_owned()));
@@ -164,6 +168,34 @@ impl Session {
         receiver
     }
 
+    /// Empty for the result of JavaScript that is too large, whose call it fails.
+    async fn read_message(&self, input: &mut (impl AsyncBufRead + Unpin)) -> Option<Vec<u8>> {
+        let (mut message, mut is_dropped) = (Vec::new(), false);
+        loop {
+            let read = input.take(LARGEST_RESULT).read_until(0, &mut message).await;
+            read.ok().filter(|length| *length > 0)?;
+            let is_whole = message.pop_if(|last| *last == 0).is_some();
+            is_dropped = is_dropped || (!is_whole && self.refuse_result(&message).is_some());
+            if is_dropped {
+                message.clear();
+            }
+            if is_whole {
+                return Some(message);
+            }
+        }
+    }
+
+    fn refuse_result(&self, start: &[u8]) -> Option<()> {
+        let id = start.strip_prefix(b"{\"id\":")?.split(|byte| *byte == b',').next()?;
+        let id: u64 = str::from_utf8(id).ok()?.parse().ok()?;
+        let is_it =
+            |each: &u64, call: &mut PendingCall| *each == id && call.method.starts_with("Runtime.");
+        let (_, call) = self.routes().pending.extract_if(is_it).next()?;
+        let cause = format!("the result is past the limit of {} MiB", LARGEST_RESULT >> 20);
+        let _ = call.reply.send(Err(BrowserError::PageBroken(cause)));
+        Some(())
+    }
+
     fn route(&self, json: &str) {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
@@ -202,7 +234,14 @@ impl Session {
                     .and_then(|context| self.routes().contexts.get(&context).cloned());
                 match listener {
                     Some(listener) => listener.hear(self, event),
-                    None => self.with_id(Some(&session_id)).post(RunIfWaitingForDebuggerParams {}),
+                    // It is none of ours.
+                    None => {
+                        self.with_id(Some(&session_id)).post(RunIfWaitingForDebuggerParams {});
+                        self.post(wire::Raw::new(
+                            "Target.detachFromTarget",
+                            serde_json::json!({"sessionId": session_id}),
+                        ));
+                    }
                 }
             }
             ("Browser.downloadWillBegin" | "Browser.downloadProgress", None) => {

@@ -45,6 +45,17 @@ impl Visit {
         if let Some((_, file)) = downloads.iter().find(|(each, _)| each == name) {
             return Ok(file.clone());
         }
+        let is_elsewhere = |each: &Download| {
+            each.suggested_filename == name && each.state.as_deref() == Some("completed")
+        };
+        if self.shared.is_remote
+            && !self.downloads.exists()
+            && journal.borrow().downloads.iter().any(is_elsewhere)
+        {
+            return Err(BrowserError::Unavailable(format!(
+                "{name} lies on the remote browser's disk, which is not this one"
+            )));
+        }
         let names: Vec<_> = downloads.into_iter().map(|(name, _)| name).collect();
         let others =
             if names.is_empty() { String::new() } else { format!(", unlike {}", names.join(", ")) };

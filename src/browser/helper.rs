@@ -64,8 +64,7 @@ impl Page {
             loop {
                 let frame = &path[path.len() - 1];
                 if rest.needs_roles() {
-                    self.helper(frame).await?;
-                    self.enable_roles(frame);
+                    self.prepare_roles(frame, deadline).await?;
                 }
                 let all = [json!(rest)]
                     .into_iter()
@@ -83,6 +82,7 @@ impl Page {
                             path.push(inner);
                         }
                     }
+                    Answer::Stale => {}
                     answer => return Ok((answer.into_result(deadline)?, path)),
                 }
             }

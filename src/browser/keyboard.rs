@@ -170,6 +170,15 @@ impl Page {
                 .await
         };
         self.answer(deadline, attaching).await?;
+        // Chrome takes a path that it cannot read for an empty file.
+        if self.shared.is_remote {
+            let reading = self.ask_once(frame, "canReadFiles", json!([]), deadline);
+            if let Ok(false) = self.answer(deadline, reading).await {
+                return Err(BrowserError::Unavailable(
+                    "the remote browser cannot read this machine's files".to_owned(),
+                ));
+            }
+        }
         self.finish(aimed, deadline).await
     }
 }

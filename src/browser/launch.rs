@@ -1,23 +1,21 @@
 //! Starts Chrome on a pipe. No port is opened, and Chrome exits when the pipe closes, even if
 //! this process is killed.
 
-use std::os::fd::OwnedFd;
 use std::path::Path;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::time::Duration;
 use std::{fs, io};
 
 use chromiumoxide::cdp::browser_protocol::browser::GetVersionParams;
-use command_fds::{CommandFdExt, FdMapping};
 use serde::Deserialize;
 use tempfile::TempDir;
-use tokio::net::unix::pipe;
-use tokio::process::Command;
+use url::Url;
 
 use super::connection::Session;
 use super::standing::auto_attach;
 use super::{BrowserError, BrowserOptions, Deadline, Result, attach, find};
-use crate::process::{ProcessGroup, is_root};
+use crate::process::ProcessGroup;
+use crate::system::{self, Pipes};
 
 const START_TIMEOUT: Duration = Duration::from_secs(30);
 /// Older versions lack events that following a navigation relies on.
@@ -25,8 +23,6 @@ const OLDEST_VERSION: u32 = 140;
 const LOG: &str = "stderr.log";
 
 const FLAGS: &[&str] = &[
-    "--headless",
-    "--remote-debugging-pipe",
     "--no-startup-window",
     "--no-first-run",
     "--no-default-browser-check",
@@ -71,6 +67,7 @@ const MEDIA_FLAGS: [&str; 3] = [
 /// What Chrome needs for its display, locale, fonts, libraries and proxy. It gets no others.
 const VARIABLES: &[&str] = &[
     "PATH",
+    "SystemRoot",
     "HOME",
     "TZ",
     "LANG",
@@ -113,24 +110,35 @@ struct Version {
 }
 
 impl Browser {
-    pub async fn attach(port: u16) -> Result<Browser> {
+    /// Connects to a browser that somebody else has started.
+    pub async fn connect(url: &Url) -> Result<Browser> {
         let connecting = async {
-            let session = attach::connect(port).await.map_err(|error| error.to_string())?;
-            let Version { product } =
-                session.call(GetVersionParams {}).await.map_err(|error| error.to_string())?;
+            let session = attach::connect(url).await?;
+            let Version { product } = session.call(GetVersionParams {}).await?;
+            check_version(&product)?;
             Ok(Browser { session, product, process: None })
         };
         let connected = Deadline::after(START_TIMEOUT).limit(connecting).await;
-        connected.unwrap_or_else(|| Err("it does not answer".to_owned())).map_err(|cause: String| {
-            BrowserError::Unavailable(format!("cannot reach a browser on port {port}: {cause}. Start it with `--remote-debugging-port={port}`"))
-        })
+        connected.unwrap_or_else(|| Err("it does not answer".into())).map_err(
+            |cause: attach::Failure| {
+                BrowserError::Unavailable(format!(
+                    "cannot use the browser at {}: {cause}. It needs `--remote-debugging-port`",
+                    url.origin().ascii_serialization()
+                ))
+            },
+        )
+    }
+
+    /// From now on, each new tab waits until it has been set up.
+    pub async fn catch_tabs(self) -> Result<Browser> {
+        self.session.send(auto_attach(&["page", "shared_worker"])).await.map(|_| self)
     }
 
     pub async fn launch(options: &BrowserOptions, has_media: bool) -> Result<Browser> {
-        let program = options.program.clone().or_else(find::find).ok_or_else(|| {
+        let program = options.program.clone().or_else(|| find::find(options.headed)).ok_or_else(|| {
             BrowserError::Unavailable(
-                "no browser was found. Install Chrome or Chromium (on Debian: `apt-get install \
-                 chromium-headless-shell`), or name one with `--browser PATH` or CDPTEST_BROWSER"
+                "no browser was found. Run `cdptest install`, install Chrome or Chromium (on Debian: \
+                 `apt-get install chromium-headless-shell`), or name one with `--browser PATH` or CDPTEST_BROWSER"
                     .to_owned(),
             )
         })?;
@@ -144,26 +152,21 @@ impl Browser {
             |error| failed(format!("{error}. Name a Chrome or Chromium with `--browser PATH`"));
         let profile =
             tempfile::Builder::new().prefix("p").tempdir_in(&options.scratch).map_err(unusable)?;
-        let (process, session) =
+        let (process, pipes) =
             spawn(&program, options, has_media, profile.path()).map_err(unusable)?;
-
-        let product =
-            match Deadline::after(START_TIMEOUT).limit(session.call(GetVersionParams {})).await {
-                Some(Ok(Version { product })) => product,
-                Some(Err(_)) => return Err(failed(explain_exit(profile.path()))),
-                None => return Err(failed(format!("it did not answer within {START_TIMEOUT:?}"))),
+        let greeting = async {
+            let session = match pipes {
+                Some((input, output)) => Session::connect(input, output),
+                None => attach::connect_to_own(profile.path()).await.ok()?,
             };
-        if product
-            .split(['/', '.'])
-            .nth(1)
-            .and_then(|major| major.parse().ok())
-            .is_some_and(|major: u32| major < OLDEST_VERSION)
-        {
-            return Err(failed(format!(
-                "it is {product}, and cdptest needs version {OLDEST_VERSION} or later"
-            )));
-        }
-        session.send(auto_attach(&["page", "shared_worker"])).await?;
+            let Version { product } = session.call(GetVersionParams {}).await.ok()?;
+            Some((session, product))
+        };
+        let greeted = Deadline::after(START_TIMEOUT).limit(greeting).await;
+        let (session, product) = greeted
+            .ok_or_else(|| failed(format!("it did not answer within {START_TIMEOUT:?}")))?
+            .ok_or_else(|| failed(explain_exit(profile.path())))?;
+        check_version(&product).map_err(failed)?;
         Ok(Browser { session, product, process: Some((process, profile)) })
     }
 
@@ -174,19 +177,29 @@ impl Browser {
     }
 }
 
+fn check_version(product: &str) -> std::result::Result<(), String> {
+    match product.split(['/', '.']).nth(1).and_then(|major| major.parse::<u32>().ok()) {
+        Some(..OLDEST_VERSION) => {
+            Err(format!("it is {product}, and cdptest needs version {OLDEST_VERSION} or later"))
+        }
+        _ => Ok(()),
+    }
+}
+
 fn spawn(
     program: &Path,
     options: &BrowserOptions,
     has_media: bool,
     profile: &Path,
-) -> io::Result<(ProcessGroup, Session)> {
-    let (chrome_reads, we_write) = io::pipe()?;
-    let (we_read, chrome_writes) = io::pipe()?;
+) -> io::Result<(ProcessGroup, Option<Pipes>)> {
     let mut command = Command::new(program);
+    let pipes = system::give_pipes(&mut command)?;
     command
+        .arg(if pipes.is_some() { "--remote-debugging-pipe" } else { "--remote-debugging-port=0" })
+        .args((!options.headed).then_some("--headless"))
         .args(FLAGS)
         .args(MEDIA_FLAGS.iter().filter(|_| has_media))
-        .args(is_root().then_some("--no-sandbox"))
+        .args(system::is_root().then_some("--no-sandbox"))
         .arg(format!("--user-data-dir={}", profile.display()))
         .args(&options.arguments)
         .env_clear()
@@ -196,16 +209,8 @@ fn spawn(
         .envs((profile.as_os_str().len() < 56).then_some(("TMPDIR", profile)))
         .stdin(Stdio::null())
         .stdout(Stdio::null())
-        .stderr(fs::File::create(profile.join(LOG))?)
-        .fd_mappings(vec![
-            FdMapping { parent_fd: chrome_reads.into(), child_fd: 3 },
-            FdMapping { parent_fd: chrome_writes.into(), child_fd: 4 },
-        ])
-        .map_err(io::Error::other)?;
-    let process = ProcessGroup::spawn(command)?;
-    let input = pipe::Receiver::from_owned_fd(OwnedFd::from(we_read))?;
-    let output = pipe::Sender::from_owned_fd(OwnedFd::from(we_write))?;
-    Ok((process, Session::connect(input, output)))
+        .stderr(fs::File::create(profile.join(LOG))?);
+    Ok((ProcessGroup::spawn(command)?, pipes))
 }
 
 fn explain_exit(profile: &Path) -> String {
@@ -213,6 +218,8 @@ fn explain_exit(profile: &Path) -> String {
         String::from_utf8_lossy(&fs::read(profile.join(LOG)).unwrap_or_default()).into_owned();
     let advice = if log.to_lowercase().contains("sandbox") {
         "Its sandbox cannot start here; if you trust the pages, pass `--browser-arg=--no-sandbox`"
+    } else if log.contains("$DISPLAY") {
+        "There is no display for `--headed`"
     } else {
         "Name a working Chrome or Chromium with `--browser PATH`"
     };

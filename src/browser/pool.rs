@@ -1,21 +1,26 @@
-//! Owns the run's browser: starts it when a page is first needed, and again if it has died.
+//! Owns the run's browsers: starts one when a page is first needed, and again if it has died.
 
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use tokio::sync::Mutex;
+use url::Url;
 
+use super::Result;
 use super::connection::Session;
 use super::launch::Browser;
 use super::scripts::Library;
-use super::{ExistingTab, Result};
 use crate::redact::KnownSecrets;
 
+#[derive(Default)]
 pub struct BrowserOptions {
     pub program: Option<PathBuf>,
     pub arguments: Vec<String>,
-    /// In place of a browser of our own.
-    pub tab: Option<ExistingTab>,
+    pub headed: bool,
+    /// The browsers to use in place of our own.
+    pub remote: Vec<Url>,
+    /// The id of the tab to use there, in place of new ones.
+    pub tab: Option<String>,
     pub coverage: bool,
     pub ready: Option<String>,
     pub fail_on_page_error: bool,
@@ -27,19 +32,29 @@ pub struct BrowserOptions {
 
 pub struct BrowserPool {
     options: BrowserOptions,
-    /// A failed launch is kept, so that the remaining scripts do not each try again.
-    /// The second has a fake camera and microphone.
-    current: [Mutex<Option<Result<Browser>>>; 2],
+    /// One for each remote browser. Of our own two, the second has a fake camera and microphone.
+    slots: Vec<Slot>,
     product: OnceLock<String>,
     pub(super) library: Arc<Library>,
 }
 
+#[derive(Default)]
+struct Slot {
+    /// A failed launch is kept, so that the remaining scripts do not each try again.
+    browser: Mutex<Option<Result<Browser>>>,
+    /// Each script that uses it holds a clone.
+    seat: Seat,
+}
+
+pub type Seat = Arc<()>;
+
 impl BrowserPool {
     pub fn new(options: BrowserOptions) -> BrowserPool {
+        let count = if options.remote.is_empty() { 2 } else { options.remote.len() };
         BrowserPool {
             options,
             library: Arc::default(),
-            current: Default::default(),
+            slots: std::iter::repeat_with(Slot::default).take(count).collect(),
             product: OnceLock::new(),
         }
     }
@@ -53,26 +68,36 @@ impl BrowserPool {
         &self.options
     }
 
-    pub(super) async fn session(&self, has_media: bool) -> Result<Session> {
-        let mut current = self.current[usize::from(has_media)].lock().await;
+    /// Of several remote browsers, the least busy.
+    pub(super) async fn session(&self, has_media: bool) -> Result<(Session, Seat)> {
+        let remote = 0..self.options.remote.len();
+        let chosen = remote.min_by_key(|each| Arc::strong_count(&self.slots[*each].seat));
+        let slot = &self.slots[chosen.unwrap_or(usize::from(has_media))];
+        let seat = slot.seat.clone();
+        let mut current = slot.browser.lock().await;
         current.take_if(|launched| {
             launched.as_ref().is_ok_and(|browser| browser.session.cause_of_end().is_some())
         });
         let launched = match &mut *current {
             Some(launched) => launched,
-            absent => absent.insert(match &self.options.tab {
-                Some(tab) => Browser::attach(tab.port).await,
-                None => Browser::launch(&self.options, has_media).await,
-            }),
+            absent => absent.insert(self.start(chosen, has_media).await),
         };
         let browser = launched.as_ref().map_err(Clone::clone)?;
         self.product.get_or_init(|| browser.product.clone());
-        Ok(browser.session.clone())
+        Ok((browser.session.clone(), seat))
+    }
+
+    async fn start(&self, remote: Option<usize>, has_media: bool) -> Result<Browser> {
+        let browser = match remote {
+            Some(position) => Browser::connect(&self.options.remote[position]).await?,
+            None => Browser::launch(&self.options, has_media).await?,
+        };
+        if self.options.tab.is_some() { Ok(browser) } else { browser.catch_tabs().await }
     }
 
     pub async fn close(&self) {
-        for current in &self.current {
-            if let Some(Ok(browser)) = current.lock().await.take() {
+        for slot in &self.slots {
+            if let Some(Ok(browser)) = slot.browser.lock().await.take() {
                 browser.close().await;
             }
         }

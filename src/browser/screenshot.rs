@@ -183,7 +183,7 @@ impl Page {
         }
         let element = element().await?;
         if blurred.iter().any(Locator::needs_roles) {
-            self.enable_roles(&self.main_frame());
+            self.answer(deadline, self.prepare_roles(&self.main_frame(), deadline)).await?;
         }
         let measured @ Measured { page, viewport, density } =
             self.ask("measure", json!([blurred]), deadline).await?;

@@ -30,6 +30,12 @@ pub struct Vicinity {
 }
 
 impl Page {
+    /// Those of the elements that have a role or a label, and then the plainest selectors.
+    pub async fn locators(&self, deadline: Deadline) -> Result<Vec<String>> {
+        let whole = Locator::default().with_roles();
+        Ok(self.ask_at("locators", &whole, json!([]), deadline).await?.0)
+    }
+
     /// Around the locator that was last used in this document, if any was.
     pub async fn vicinity(&self, deadline: Deadline) -> Result<Vicinity> {
         let last = self.activity.borrow().last_locator.clone();

@@ -20,6 +20,7 @@ use super::connection::{Listener, Session};
 use super::coverage::Collector;
 use super::journal::Journal;
 use super::mock::Mocks;
+use super::pool::Seat;
 use super::scripts::Library;
 use super::standing::Standing;
 use super::wire::{Attached, Event, Raw};
@@ -34,6 +35,8 @@ pub struct Shared {
     pub mocks: Mocks,
     pub coverage: Option<Arc<Collector>>,
     pub library: Arc<Library>,
+    /// Somebody else has started the browser, perhaps on another machine.
+    pub is_remote: bool,
     /// An expression that must hold in each new document before an action.
     pub ready: Option<String>,
     /// In the order of their opening, closed ones included.
@@ -49,6 +52,7 @@ pub struct Visit {
     /// Whether its pages get a fake camera and microphone.
     pub wants_media: bool,
     users: Vec<User>,
+    seats: Vec<Seat>,
     user_name: String,
 }
 
@@ -101,6 +105,7 @@ impl Visit {
             mocks: Mocks::default(),
             coverage: collector,
             library: pool.library.clone(),
+            is_remote: !options.remote.is_empty(),
             ready: options.ready.clone(),
             tabs: watch::Sender::default(),
         };
@@ -110,6 +115,7 @@ impl Visit {
             shared: shared.into(),
             downloads: PathBuf::new(),
             users: Vec::new(),
+            seats: Vec::new(),
             wants_media: false,
             user_name,
         }
@@ -121,14 +127,14 @@ impl Visit {
             return Ok(page.clone());
         }
         match self.pool.options().tab.clone().filter(|_| self.users.is_empty()) {
-            Some(tab) => self.enter_existing(&tab.id).await,
+            Some(tab) => self.enter_existing(&tab).await,
             None => self.new_tab().await,
         }
     }
 
     /// The tab is left as it is: its size, its page and its cookies, and afterwards open.
     async fn enter_existing(&mut self, id: &str) -> Result<Page> {
-        let browser = self.pool.session(false).await?;
+        let (browser, _) = self.pool.session(false).await?;
         let ask = |method, params| browser.call::<serde_json::Value, _>(Raw::new(method, params));
         let info = ask("Target.getTargetInfo", json!({"targetId": id}));
         let attached = ask("Target.attachToTarget", json!({"targetId": id, "flatten": true}));
@@ -188,7 +194,11 @@ impl Visit {
         }
         let browser = match self.user() {
             Some(user) => user.browser.clone(),
-            None => self.pool.session(self.wants_media).await?,
+            None => {
+                let (browser, seat) = self.pool.session(self.wants_media).await?;
+                self.seats.push(seat);
+                browser
+            }
         };
         let opening = async {
             let context = self.context(&browser).await?;
@@ -223,8 +233,10 @@ impl Visit {
         if let Some(user) = self.user() {
             return Ok(user.context.clone());
         }
-        let Created { browser_context_id: context } =
-            browser.call(CreateBrowserContextParams::default()).await?;
+        // Somebody else's browser must not keep it if this process is killed.
+        let create =
+            CreateBrowserContextParams { dispose_on_detach: Some(true), ..Default::default() };
+        let Created { browser_context_id: context } = browser.call(create).await?;
         browser.listen_for_tabs(&context, Some(Arc::new(TabListener(self.shared.clone()))));
         browser.post(SetDownloadBehaviorParams {
             browser_context_id: Some(context.clone().into()),

@@ -18,6 +18,7 @@ use super::{BrowserError, Page, Result};
 const SOURCE: &str = concat!(
     "(() => {",
     include_str!("page/elements.js"),
+    include_str!("page/roles.js"),
     include_str!("page/locate.js"),
     include_str!("page/waiting.js"),
     include_str!("page/actionable.js"),

@@ -8,6 +8,7 @@ use crate::console;
 use crate::record::{ScriptRecord, Status};
 use crate::redact::Clean;
 use crate::report::{ScriptFolder, text};
+use crate::settings::Settings;
 
 pub struct Progress {
     bar: ProgressBar,
@@ -18,14 +19,17 @@ pub struct Progress {
 }
 
 impl Progress {
-    pub fn new(total: usize, verbose: bool) -> Progress {
+    pub fn new(total: usize, settings: &Settings) -> Progress {
         let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed} {msg:.red}")
             .expect("a valid template");
         let bar = ProgressBar::new(total as u64).with_style(style);
+        if settings.pause_on_failure {
+            bar.set_draw_target(indicatif::ProgressDrawTarget::hidden());
+        }
         if !bar.is_hidden() {
             bar.enable_steady_tick(Duration::from_millis(250));
         }
-        Progress { bar, verbose, problems: 0, last_error: None }
+        Progress { bar, verbose: settings.verbose, problems: 0, last_error: None }
     }
 
     pub fn ended(&mut self, record: &ScriptRecord, folder: &ScriptFolder) {
@@ -49,7 +53,9 @@ impl Progress {
             // Such a script has no buffers: what it prints is for the user.
             lines.extend(record.steps().flat_map(|step| [&*step.stdout, &*step.stderr]));
         }
-        if record.status.is_problem() {
+        if record.status == Status::Flaky {
+            lines += &console::failure(record, folder);
+        } else if record.status.is_problem() {
             self.problems += 1;
             self.bar.set_message(format!("{} not passed", self.problems));
             let error = record

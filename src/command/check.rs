@@ -57,12 +57,10 @@ impl Plans {
             .map(|member| (member.name.clone(), member.content.clone()))
             .collect();
         let mut plans = Plans {
-            all: Vec::new(),
-            added,
             members: Arc::new(members),
-            declared: BTreeSet::new(),
             open: vec![label(file)],
             dialect: script.dialect,
+            ..Plans::none(added)
         };
         let mut plan = plans.bind(None, file.parent().unwrap_or(file), script);
         plans.open.clear();
@@ -80,6 +78,26 @@ impl Plans {
             plan.mistakes[0].help = Some(help + NOT_A_SCRIPT);
         }
         let plan = Arc::new(plan);
+        plans.all.push(plan.clone());
+        (plans, plan)
+    }
+
+    pub fn none(added: Arc<Added>) -> Plans {
+        Plans {
+            all: Vec::new(),
+            dialect: Dialect::Native,
+            added,
+            members: Arc::default(),
+            declared: BTreeSet::new(),
+            open: Vec::new(),
+        }
+    }
+
+    /// These plans and one more, of lines that have been typed in.
+    pub fn with_typed(&self, lines: &str) -> (Plans, Arc<Plan>) {
+        let mut plans = self.clone();
+        let plan = Arc::new(plans.bind(None, Path::new(""), Script::parse(lines.as_bytes())));
+        plans.all.retain(|known| known.sourced_as.is_some());
         plans.all.push(plan.clone());
         (plans, plan)
     }

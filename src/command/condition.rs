@@ -52,8 +52,8 @@ pub const CONDITIONS: &[Known] = &[
     Known {
         name: "headless",
         suffix: None,
-        about: "The browser has no window, which is always.",
-        test: Test::Now(|_, _| true),
+        about: "The run has no `--headed`.",
+        test: Test::Now(|state, _| !state.surroundings.browser.options().headed),
     },
     Known {
         name: "has-tab",
@@ -99,7 +99,7 @@ pub const CONDITIONS: &[Known] = &[
         name: "root",
         suffix: None,
         about: "The effective user is root.",
-        test: Test::Now(|_, _| crate::process::is_root()),
+        test: Test::Now(|_, _| crate::system::is_root()),
     },
     Known {
         name: "short",

@@ -1,12 +1,12 @@
 //! Commands that work on files. Paths start at the script's current folder.
 
-use std::os::unix::fs::PermissionsExt;
 use std::{fs, io};
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
 use super::signature::{Flag, Param};
 use super::{Args, Command, Fault, Result, Run, State};
+use crate::system;
 
 const PATH: Param = Param::new("PATH")
     .checked(|path| if path.is_empty() { Err("the path is empty".to_owned()) } else { Ok(()) });
@@ -60,8 +60,7 @@ fn each_path(
 
 fn exists(state: &mut State, args: &Args) -> Result {
     for name in args.all("PATH") {
-        let mode =
-            fs::metadata(state.path(name)).map_err(cannot("find", name))?.permissions().mode();
+        let mode = system::mode(&fs::metadata(state.path(name)).map_err(cannot("find", name))?);
         if args.get("-readonly").is_some() && mode & 0o222 != 0 {
             return Err(Fault::no(format!("{name} is writable")));
         }
@@ -120,13 +119,11 @@ fn parse_mode(text: &str) -> std::result::Result<u32, String> {
 
 fn chmod(state: &mut State, args: &Args) -> Result {
     let mode = parse_mode(args.text("MODE")).map_err(Fault::usage)?;
-    each_path(state, args, "change", |path| {
-        fs::set_permissions(path, fs::Permissions::from_mode(mode))
-    })
+    each_path(state, args, "change", |path| system::set_mode(path, mode))
 }
 
 fn symlink(state: &mut State, args: &Args) -> Result {
-    each_path(state, args, "link", |path| std::os::unix::fs::symlink(args.text("TARGET"), path))
+    each_path(state, args, "link", |path| system::symlink(args.text("TARGET"), path))
 }
 
 fn replace(state: &mut State, args: &Args) -> Result {

@@ -65,14 +65,10 @@ impl Job {
         let program = args.text("PROGRAM");
         let cannot_run = |cause: String| Fault::no(format!("cannot run {program}: {cause}"));
         let path = which::which_in(program, state.variables.read("PATH"), &state.folder);
-        let mut command = tokio::process::Command::new(
-            path.map_err(|_| cannot_run("no such program".to_owned()))?,
-        );
-        command
-            .arg0(program)
-            .args(args.all("ARG"))
-            .current_dir(&state.folder)
-            .envs(state.variables.changed());
+        let mut command =
+            std::process::Command::new(path.map_err(|_| cannot_run("no such program".to_owned()))?);
+        crate::system::call_it(&mut command, program);
+        command.args(args.all("ARG")).current_dir(&state.folder).envs(state.variables.changed());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut process =
             ProcessGroup::spawn(command).map_err(|error| cannot_run(error.to_string()))?;

@@ -184,6 +184,10 @@ fn group(dialect: Dialect, name: &str) -> impl Iterator<Item = &'static Command>
     })
 }
 
+pub fn command_names() -> impl Iterator<Item = &'static str> {
+    all().map(|command| command.name)
+}
+
 fn first_word(name: &str) -> &str {
     name.split(' ').next().unwrap_or(name)
 }

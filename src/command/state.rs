@@ -24,6 +24,8 @@ pub struct Surroundings {
     pub base_url: Option<String>,
     /// How long one wait may take, unless the script says otherwise.
     pub timeout: Duration,
+    /// The pause before each action.
+    pub slow: Duration,
     pub short: bool,
     pub verbose: bool,
     /// Whether comparisons take their captures as baselines.
@@ -151,7 +153,7 @@ impl State {
     }
 
     /// Knows all the secrets that are known now.
-    pub(super) async fn redactor(&self) -> Redactor {
+    pub async fn redactor(&self) -> Redactor {
         let credentials = self.credentials().await;
         self.keeper.known.redactor().with(credentials.iter().chain(self.variables.used()))
     }

@@ -21,31 +21,14 @@ const LONGEST_SIDE: f64 = 2000.0;
 
 /// Completes the draft, and returns it with the redactor that knows all this script has learnt.
 pub async fn gather(
-    runner: Runner,
+    mut runner: Runner,
     folder: &ScriptFolder,
     engine: &Engine,
 ) -> (Draft, Redactor, Option<ReportError>) {
-    let Runner { mut state, mut draft, known, .. } = runner;
-    let mut is_responsive = draft.status != Status::Interrupted;
-    let mut credentials = Vec::new();
-    if let (Some(failure), Some(page)) =
-        (draft.failures.first_mut(), state.visit.open_page().cloned())
-    {
-        let (url, pending_requests) = (page.last_url(), page.pending_requests());
-        let seen =
-            failure.page.insert(PageAtFailure { url, pending_requests, ..Default::default() });
-        is_responsive = picture_failure(&page, seen, &mut state).await.is_ok();
-        let complaints = if is_responsive {
-            credentials = look_around(&page, seen).await;
-            // One that is known keeps its name.
-            credentials.retain(|secret| !known.redactor().hides(secret));
-            state.visit.traced_complaints(&page, Deadline::after(TIME_LIMIT)).await
-        } else {
-            state.visit.complaints()
-        };
-        let error = |Complaint { text, code, count, step }| PageError { text, code, count, step };
-        seen.errors = complaints.into_iter().map(error).collect();
-    }
+    look_at_failure(&mut runner).await;
+    let Runner { mut state, mut draft, known, has_answered, field_values: mut credentials, .. } =
+        runner;
+    let is_responsive = has_answered.unwrap_or(draft.status != Status::Interrupted);
     finish_recording(&mut state).await;
     let (collected, is_whole) =
         state.visit.coverage(is_responsive.then(|| Deadline::after(TIME_LIMIT))).await;
@@ -95,6 +78,32 @@ pub async fn gather(
     (draft, redactor, write_error.or(saved.and_then(std::result::Result::err)))
 }
 
+/// Adds the page to the failure, once.
+pub async fn look_at_failure(runner: &mut Runner) {
+    let Runner { state, draft, known, has_answered: has_answered @ None, field_values, .. } =
+        runner
+    else {
+        return;
+    };
+    let (Some(failure), Some(page)) =
+        (draft.failures.first_mut(), state.visit.open_page().cloned())
+    else {
+        return;
+    };
+    let (url, pending_requests) = (page.last_url(), page.pending_requests());
+    let seen = failure.page.insert(PageAtFailure { url, pending_requests, ..Default::default() });
+    let complaints = if *has_answered.insert(picture_failure(&page, seen, state).await.is_ok()) {
+        *field_values = look_around(&page, seen).await;
+        // One that is known keeps its name.
+        field_values.retain(|secret| !known.redactor().hides(secret));
+        state.visit.traced_complaints(&page, Deadline::after(TIME_LIMIT)).await
+    } else {
+        state.visit.complaints()
+    };
+    let error = |Complaint { text, code, count, step }| PageError { text, code, count, step };
+    seen.errors = complaints.into_iter().map(error).collect();
+}
+
 async fn picture_failure(
     page: &Page,
     seen: &mut PageAtFailure<String>,
@@ -128,7 +137,7 @@ async fn look_around(page: &Page, seen: &mut PageAtFailure<String>) -> Vec<Secre
 }
 
 /// Masks the secrets that became known after a file was written, in its content and its name.
-async fn mask_files(draft: &mut Draft, state: &mut State, redactor: &Redactor) {
+pub async fn mask_files(draft: &mut Draft, state: &mut State, redactor: &Redactor) {
     for (step, files, late) in state.keeper.mask_late(redactor).await {
         let note = match late {
             Late::Unchanged => continue,

@@ -1,6 +1,7 @@
 //! Runs one script, from its work folder to its record.
 
 mod checked;
+mod conversation;
 mod evidence;
 mod filmstrip;
 mod reading;
@@ -17,6 +18,7 @@ use futures_util::FutureExt;
 use tokio::sync::watch;
 
 pub use checked::Checked;
+pub use conversation::{Prompt, Words};
 
 use crate::app::AppWatch;
 use crate::command::capture::Keeper;
@@ -46,7 +48,10 @@ pub struct Engine {
     pub har: bool,
     /// How many times each script runs, if `--repeat` says.
     pub repeat: Option<usize>,
-    /// Holds the exit code once a signal has come.
+    pub retries: usize,
+    /// Who is asked for lines at a failure.
+    pub pause: Option<Prompt>,
+    /// Holds the exit code once a signal or the run's deadline has come.
     pub stop: watch::Receiver<Option<Exit>>,
 }
 
@@ -74,15 +79,15 @@ impl Engine {
             () = self.stopped() => {}
         }
         let started = Instant::now();
-        let keeper = Keeper::new(folder.clone(), self.known.clone());
-        let mut state = State::new(self.surroundings.clone(), self.variables.clone(), keeper);
+        let mut state = self.new_state(folder);
         state.baselines.folder.clone_from(&checked.baselines);
         let is_native = checked.plan.script.dialect == crate::script::Dialect::Native;
         state.visit.wants_media = checked.plans.use_command("rtc-");
         if self.har || (is_native && checked.plans.use_command("har")) {
             state.visit.record_transfers();
         }
-        let mut runner = Runner::new(state, checked, self.known.clone());
+        let mut runner =
+            Runner::new(state, checked.draft(), checked.plans.clone(), self.known.clone());
         runner.filmstrip = self.filmstrip.then(Filmstrip::default);
 
         let workspace =
@@ -91,11 +96,26 @@ impl Engine {
             Ok(_) => self.run_steps(&mut runner, checked).await,
             Err((line, fault)) => runner.fail(None, *line, fault.clone()),
         }
+        let mut paused = Duration::ZERO;
+        if let Some(prompt) = self.pause.filter(|_| runner.draft.status == Status::Failed) {
+            evidence::look_at_failure(&mut runner).await;
+            let (since, redactor) =
+                (Instant::now(), runner.state.redactor().await.with(&runner.field_values));
+            let record = runner.draft.clone().mask(&checked.plan.script, &redactor);
+            (prompt.show)(&format!("paused at {}", crate::report::text::failures(&record)));
+            self.converse(&mut runner, prompt).await;
+            paused = since.elapsed();
+        }
         runner.finish().await;
-        runner.draft.duration = started.elapsed();
+        runner.draft.duration = started.elapsed() - paused;
         self.blame_app(&mut runner).await;
         let (draft, redactor, write_error) = evidence::gather(runner, folder, self).await;
         (draft.mask(&checked.plan.script, &redactor), write_error)
+    }
+
+    fn new_state(&self, folder: &ScriptFolder) -> State {
+        let keeper = Keeper::new(folder.clone(), self.known.clone());
+        State::new(self.surroundings.clone(), self.variables.clone(), keeper)
     }
 
     async fn run_steps(&self, runner: &mut Runner, checked: &Checked) {

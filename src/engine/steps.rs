@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use futures_util::future::BoxFuture;
 
-use super::checked::{Checked, mistakes, read_ahead};
+use super::checked::{mistakes, read_ahead};
 use super::filmstrip::Filmstrip;
 use super::reading::read_until_checks_hold;
 use crate::browser::Deadline;
@@ -27,7 +27,11 @@ pub struct Runner {
     pub draft: Draft,
     pub known: KnownSecrets,
     pub filmstrip: Option<Filmstrip>,
-    plans: Plans,
+    /// Whether the page answered at the failure, once that has been looked at.
+    pub has_answered: Option<bool>,
+    /// What its sensitive fields held then.
+    pub field_values: Vec<Secret>,
+    pub plans: Plans,
     /// The commands that `source -as` has made.
     declared: BTreeMap<String, Arc<Plan>>,
     /// The files whose lines `source -x` logs.
@@ -48,16 +52,18 @@ struct Current {
 type Entry = (Arc<Plan>, Option<Vec<String>>);
 
 impl Runner {
-    pub fn new(state: State, checked: &Checked, known: KnownSecrets) -> Runner {
+    pub fn new(state: State, draft: Draft, plans: Plans, known: KnownSecrets) -> Runner {
         Runner {
             state,
-            draft: Draft { checks: Some(0), ..checked.draft() },
+            draft: Draft { checks: Some(0), ..draft },
             known,
-            plans: checked.plans.clone(),
+            plans,
             declared: BTreeMap::new(),
             current: None,
             echoed: BTreeMap::new(),
             filmstrip: None,
+            has_answered: None,
+            field_values: Vec::new(),
             printed_by: None,
         }
     }
@@ -68,6 +74,18 @@ impl Runner {
                 .visit
                 .await_late_errors(Deadline::after(self.state.surroundings.timeout))
                 .await;
+        }
+    }
+
+    /// Runs `plan`, the last of `plans`, into a draft that is new.
+    pub async fn run_typed(&mut self, plans: Plans, plan: Arc<Plan>) {
+        for each in &plans.all {
+            read_ahead(each, &mut self.draft, &self.state.variables, &self.known);
+            self.draft.failures.extend(mistakes(each));
+        }
+        if plans.are_valid() {
+            (self.plans, self.printed_by) = (plans, None);
+            let _ = self.run(plan, 0).await;
         }
     }
 
@@ -161,6 +179,9 @@ impl Runner {
         // A command added from Rust may do either.
         let is_added = matches!(run, Run::Named) && !self.declared.contains_key(name);
         if purpose == Purpose::Acts || is_added {
+            if !state.surroundings.slow.is_zero() {
+                tokio::time::sleep(state.surroundings.slow).await;
+            }
             state.visit.begin_action(state.step);
         }
         let is_check = match args.expectation {

@@ -58,7 +58,7 @@ impl Comparison {
             newly_failing: those(&|now, before| {
                 now.status.is_problem() && !before.status.is_problem()
             }),
-            fixed: those(&|now, before| now.status == Status::Passed && before.status.is_problem()),
+            fixed: those(&|now, before| now.status.has_passed() && before.status.is_problem()),
             slower: those(&|now, before| {
                 [now.status, before.status] == [Status::Passed; 2]
                     && now.duration_ms >= before.duration_ms + before.duration_ms.max(SLOWER_BY_MS)

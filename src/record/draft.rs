@@ -195,6 +195,7 @@ impl Draft {
             .then(|| redactor.clean_command(&self.accept)),
             unused_baselines: self.unused_baselines,
             repeats: None,
+            attempts: Vec::new(),
             format_version: FORMAT_VERSION,
             name: self.name,
             status: self.status,

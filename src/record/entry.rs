@@ -21,7 +21,7 @@ pub struct Entry {
     pub started_at: Option<Timestamp>,
     pub duration_ms: u64,
     pub description: Clean,
-    /// Why it failed or was skipped.
+    /// Why it failed, was skipped or is flaky.
     pub message: Option<Clean>,
     /// An uncaught error in the pages of a script that passed.
     pub page_error: Option<Clean>,
@@ -34,6 +34,9 @@ pub struct Entry {
     #[serde(default)]
     pub suspects: Vec<Clean>,
     pub repeats: Option<Repeats>,
+    /// How many attempts came before the last.
+    #[serde(default)]
+    pub retries: usize,
     /// It has `# report:detail`, and passed or was skipped.
     #[serde(default)]
     pub is_unlisted: bool,
@@ -66,6 +69,7 @@ impl Entry {
             symptom: None,
             suspects: Vec::new(),
             repeats: None,
+            retries: 0,
             is_unlisted: false,
             pending_baselines: 0,
             new_baselines: 0,
@@ -75,9 +79,13 @@ impl Entry {
     }
 
     pub fn update(&mut self, record: &ScriptRecord) {
-        let passed = record.status == Status::Passed;
-        let message =
-            record.failures.first().map(|failure| &failure.message).or(record.reason.as_ref());
+        let passed = record.status.has_passed();
+        let message = record
+            .failures
+            .first()
+            .map(|failure| &failure.message)
+            .or(record.attempts.last().map(|attempt| &attempt.message))
+            .or(record.reason.as_ref());
         let page_error = record.page_errors.last().filter(|_| passed);
         self.status = record.status;
         self.started_at = Some(record.started_at);
@@ -88,8 +96,9 @@ impl Entry {
         self.checks_nothing = passed && record.checks == Some(0);
         self.symptom = record.failures.first().map(causes::symptom);
         self.suspects = causes::suspects(record);
-        self.repeats = record.repeats;
-        self.is_unlisted = record.is_detail && (passed || record.status == Status::Skipped);
+        (self.repeats, self.retries) = (record.repeats, record.attempts.len());
+        self.is_unlisted =
+            record.is_detail && matches!(record.status, Status::Passed | Status::Skipped);
         self.pending_baselines = record.visuals().filter(|visual| visual.is_pending).count();
         let is_new = |visual: &&Visual| matches!(visual.outcome, Likeness::New | Likeness::Updated);
         self.new_baselines = record.visuals().filter(is_new).count();

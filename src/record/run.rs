@@ -8,7 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::coverage::Share;
 use super::statistics::Gate;
-use super::{Cause, Comparison, Entry, Exit, FORMAT_VERSION, Orphan, Status, Verdict, causes};
+use super::{
+    Cause, Comparison, Entry, Exit, FORMAT_VERSION, Orphan, Shard, Status, Verdict, causes,
+};
 use crate::redact::Clean;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -70,6 +72,26 @@ pub struct RunInfo {
     /// The folder has no HTML pages.
     #[serde(default)]
     pub no_html: bool,
+    #[serde(default)]
+    pub fail_on_flaky: bool,
+    /// What kept scripts from running, other than a signal.
+    pub stopped_by: Option<Stop>,
+    pub shard: Option<Shard>,
+    /// The reports that `cdptest merge` has made this one of.
+    #[serde(default)]
+    pub merged: Vec<String>,
+    /// Why those do not add up to a whole run.
+    #[serde(default)]
+    pub gaps: Vec<String>,
+}
+
+/// Named after its option.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub enum Stop {
+    FailFast,
+    RunTimeout,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -121,6 +143,8 @@ impl RunInfo {
 pub struct Summary {
     pub total: usize,
     pub passed: usize,
+    #[serde(default)]
+    pub flaky: usize,
     pub failed: usize,
     pub invalid: usize,
     pub error: usize,
@@ -136,6 +160,7 @@ impl Summary {
         Summary {
             total: entries.len(),
             passed: count(Status::Passed),
+            flaky: count(Status::Flaky),
             failed: count(Status::Failed),
             invalid: count(Status::Invalid),
             error: count(Status::Error),
@@ -158,6 +183,7 @@ impl Summary {
     /// Passed and failed, then the other counts that are not zero.
     pub fn counts(&self) -> Vec<(Status, usize)> {
         let others = [
+            (Status::Flaky, self.flaky),
             (Status::Invalid, self.invalid),
             (Status::Error, self.error),
             (Status::Skipped, self.skipped),
@@ -184,12 +210,18 @@ impl RunRecord {
         let summary = Summary::of(&Vec::from_iter(&scripts));
         let exit = Exit::of(&run, &scripts, trouble);
         let listed = Vec::from_iter(scripts.iter().filter(|entry| !entry.is_unlisted));
-        let stopped = exit >= Exit::Interrupted;
-        let verdict = if stopped || summary.unfinished() > 0 {
+        let is_cut_short = exit >= Exit::Interrupted || !run.gaps.is_empty();
+        let is_over = is_cut_short || run.stopped_by.is_some() || summary.unfinished() == 0;
+        // After a failure, the rest could not have changed the verdict.
+        let is_open = summary.unfinished() > 0 && run.stopped_by != Some(Stop::FailFast);
+        let verdict = if is_cut_short || is_open {
             Verdict::Incomplete
-        } else if summary.problems() > 0 || trouble != Exit::Success {
+        } else if summary.problems() > 0
+            || trouble != Exit::Success
+            || (run.fail_on_flaky && summary.flaky > 0)
+        {
             Verdict::Failed
-        } else if summary.passed == 0 {
+        } else if summary.passed + summary.flaky == 0 {
             Verdict::NothingRan
         } else if coverage_gate(&run).is_some_and(|gate| !gate.met) {
             Verdict::Failed
@@ -199,7 +231,7 @@ impl RunRecord {
         RunRecord {
             format_version: FORMAT_VERSION,
             verdict,
-            exit_code: (stopped || summary.unfinished() == 0).then_some(exit as u8),
+            exit_code: is_over.then_some(exit as u8),
             listed: (listed.len() < scripts.len()).then(|| Summary::of(&listed)),
             summary,
             gate: gate(&run, &scripts),
@@ -232,13 +264,12 @@ impl Exit {
     pub fn of(run: &RunInfo, entries: &[Entry], trouble: Exit) -> Exit {
         let gate = gate(run, entries);
         let own = entries.iter().map(|entry| entry.status.exit());
+        let is_flaky = run.fail_on_flaky && entries.iter().any(|it| it.status == Status::Flaky);
+        let misses_gate = gate.into_iter().chain(coverage_gate(run)).any(|gate| !gate.met);
+        let is_partial = !run.gaps.is_empty() || run.stopped_by == Some(Stop::RunTimeout);
         own.filter(|exit| gate.is_none() || *exit != Exit::Failed)
-            .chain(
-                gate.into_iter()
-                    .chain(coverage_gate(run))
-                    .filter(|gate| !gate.met)
-                    .map(|_| Exit::Failed),
-            )
+            .chain((misses_gate || is_flaky).then_some(Exit::Failed))
+            .chain(is_partial.then_some(Exit::CouldNotTest))
             .fold(trouble, Exit::max)
     }
 }
@@ -246,7 +277,8 @@ impl Exit {
 fn gate(run: &RunInfo, entries: &[Entry]) -> Option<Gate> {
     let needed = run.fail_under?;
     let summary = Summary::of(&Vec::from_iter(entries));
-    Some(Gate::new(needed, summary.passed, summary.passed + summary.problems()))
+    let passed = summary.passed + summary.flaky;
+    Some(Gate::new(needed, passed, passed + summary.problems()))
 }
 
 fn coverage_gate(run: &RunInfo) -> Option<Gate> {

@@ -53,6 +53,31 @@ pub struct ScriptRecord {
     pub requests_left_out: usize,
     /// The rest of the record is of the first round that failed, or else of the last.
     pub repeats: Option<Repeats>,
+    /// Those before the one that the rest of the record is of.
+    #[serde(default)]
+    pub attempts: Vec<Attempt>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Attempt {
+    /// It lies in the script's folder, and holds the attempt's own record and files.
+    pub folder: String,
+    pub status: Status,
+    pub message: Clean,
+    pub duration_ms: u64,
+}
+
+impl Attempt {
+    pub fn of(record: &ScriptRecord, number: usize) -> Attempt {
+        let message = record.failures.first().map(|failure| failure.message.first_line());
+        Attempt {
+            folder: format!("attempt-{number}"),
+            status: record.status,
+            message: message.unwrap_or_default(),
+            duration_ms: record.duration_ms,
+        }
+    }
 }
 
 impl ScriptRecord {

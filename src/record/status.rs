@@ -15,12 +15,14 @@ pub enum Status {
     Invalid,
     /// It could not be tested: no browser, a dead browser, or no app.
     Error,
-    /// A signal stopped it.
+    /// A signal or the run's deadline stopped it.
     Interrupted,
     /// It has started and not ended.
     Running,
     /// It has not started.
     Pending,
+    /// It passed, after an attempt that did not.
+    Flaky,
     /// It ended with `skip`.
     Skipped,
     /// Every line had its expected outcome.
@@ -30,6 +32,10 @@ pub enum Status {
 impl Status {
     pub(crate) fn has_ended(self) -> bool {
         !matches!(self, Status::Running | Status::Pending)
+    }
+
+    pub(crate) fn has_passed(self) -> bool {
+        matches!(self, Status::Passed | Status::Flaky)
     }
 
     pub(crate) fn is_problem(self) -> bool {
@@ -61,7 +67,7 @@ pub enum Verdict {
     Passed,
     /// It finished, and something went wrong.
     Failed,
-    /// It is under way, or was killed or interrupted.
+    /// It is under way, was killed or interrupted, or lacks a shard.
     Incomplete,
     /// Every script was skipped.
     NothingRan,

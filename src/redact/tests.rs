@@ -159,6 +159,8 @@ fn a_cut_keeps_both_ends() {
     assert_eq!(&*text, "ééé[... 192 bytes cut ...]é");
 }
 
+const NOISE: &str = r#"(%[cCeEf23][0-9aA]|\\u[dD0][8c0]3d|\\|&#x?[0-9]{1,7};|&amp;|[é😀\n\r\t\x00"'=:;?&@<> ]|\x1b\[3?|\x1b\]|token|name=|value=|Bearer |Cookie: |://|\[redacted|[A-Za-z0-9+/]{16}\n){0,14}"#;
+
 proptest! {
     #![proptest_config(seeded())]
 
@@ -192,6 +194,19 @@ proptest! {
             prop_assert!(one.contains("[redacted:S]"));
             prop_assert_eq!(one, other);
         }
+    }
+
+    #[test]
+    fn a_secret_is_masked_whatever_stands_around_it(
+        secret in "[A-Za-z0-9]{4}[ -~é😀]{0,8}[A-Za-z0-9]{4}", before in NOISE, after in NOISE, form in 0..3_usize,
+    ) {
+        let shown = [secret.clone(), percent(&secret), json(&secret)][form].clone();
+        let (redactor, text) = (knowing(&secret), format!("{before} {shown} {after}"));
+        let source = redactor.clean_source(&text, &[]);
+        for masked in [redactor.clean(&text), redactor.clean_whole(&text), redactor.clean_code(&text), source] {
+            prop_assert!(!masked.contains(&shown), "{}", &*masked);
+        }
+        prop_assert!(redactor.places(&text, true).iter().all(|(place, _)| text.get(place.clone()).is_some()));
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! What a run's record says in words, as the lists that the HTML and Markdown pages share.
 
 use super::text;
-use crate::record::{Cause, Entry, Repeats, RunRecord, Status, Verdict};
+use crate::record::{Cause, Entry, Repeats, RunRecord, Shard, Status, Verdict};
 
 const MOST_ITEMS: usize = 20;
 const MOST_CAUSES: usize = 20;
@@ -70,6 +70,9 @@ pub fn headline(record: &RunRecord) -> &'static str {
         (Verdict::Passed, _) => "Passed",
         (Verdict::Failed, Some(0)) => "Failed, but within the gate",
         (Verdict::Failed, _) => "Failed",
+        (Verdict::Incomplete, _) if !record.run.gaps.is_empty() => {
+            "Incomplete: the merged reports are no whole run"
+        }
         (Verdict::Incomplete, Some(_)) => "Incomplete: the run was stopped",
         (Verdict::Incomplete, None) => "Incomplete: the run is under way, or was killed",
         (Verdict::NothingRan, _) => "Nothing ran",
@@ -86,6 +89,13 @@ pub fn exit(record: &RunRecord) -> String {
         (1, ..) if record.coverage_gate.is_some_and(|gate| !gate.met) => {
             "the coverage gate was missed"
         }
+        (1, ..)
+            if record.summary.failed == 0
+                && record.run.fail_on_flaky
+                && record.summary.flaky > 0 =>
+        {
+            "a script is flaky"
+        }
         (1, Some(_), _) => "the gate was missed",
         (1, None, _) => "a script failed",
         (2, ..) => "a script is invalid",
@@ -101,8 +111,17 @@ pub fn exit(record: &RunRecord) -> String {
 pub fn worth_checking(record: &RunRecord) -> Vec<List<'_>> {
     let scripts = &record.scripts;
     filled([
+        List::of_names("Not a whole run", record.run.gaps.iter().map(String::as_str)),
         List::of_scripts("Flaky", scripts, |entry| {
-            entry.repeats.filter(|repeats| repeats.is_mixed()).as_ref().map(text::repeats)
+            let retried = (entry.status == Status::Flaky).then(|| {
+                format!("passed at attempt {}, after: {}", entry.retries + 1, message(entry))
+            });
+            entry
+                .repeats
+                .filter(|repeats| repeats.is_mixed())
+                .as_ref()
+                .map(text::repeats)
+                .or(retried)
         }),
         List::of_scripts("Passed, but its page threw", scripts, |entry| {
             entry.page_error.as_ref().map(ToString::to_string)
@@ -209,6 +228,9 @@ pub fn disclaimers(record: &RunRecord) -> Vec<String> {
         selection.by_nextest.then(|| {
             "nextest chose the scripts. The verdict covers those that have run, and no gate applies.".to_owned()
         }),
+        record.run.shard.as_ref().map(|Shard { index, count, .. }| format!("This is shard {index} of {count}. It says nothing of the others, and no gate applies.")),
+        text::stop(record),
+        (!record.run.gaps.is_empty()).then(|| "Scripts may be missing from the merged reports.".to_owned()),
         record.listed.as_ref().map(|listed| format!("Not listed, for `# report:detail`: {} without a problem.", text::scripts(record.summary.total - listed.total))),
         (earlier > 0)
             .then(|| format!("The folder keeps {} from an earlier run.", text::scripts(earlier))),
@@ -229,6 +251,7 @@ pub fn start(record: &RunRecord) -> Vec<(&'static str, String)> {
     let facts = [
         ("Started", Some(text::moment(&run.started_at))),
         ("Command", Some(run.command.to_string())),
+        ("Merged from", Some(run.merged.join(", "))),
         ("Commit", run.commit.as_ref().map(ToString::to_string)),
         ("Browser", run.browser.as_ref().map(ToString::to_string)),
         ("Platform", run.platform.clone()),

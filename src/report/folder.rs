@@ -12,7 +12,7 @@ use super::names::{
 };
 use super::{failure, html, markdown, text, traffic};
 use crate::record::coverage::Coverage;
-use crate::record::{Entry, ScriptRecord};
+use crate::record::{Attempt, Entry, ScriptRecord};
 
 #[derive(Debug, Clone)]
 pub struct ScriptFolder {
@@ -121,11 +121,37 @@ impl ScriptFolder {
         stored.and(self.draw(record))
     }
 
+    /// Moves the files of an attempt that has failed into the folder of the last of `attempts`.
+    pub fn set_aside(
+        &self,
+        record: &ScriptRecord,
+        attempts: &[Attempt],
+    ) -> Result<(), ReportError> {
+        let Some(Attempt { folder, .. }) = attempts.last() else { return Ok(()) };
+        let ledger = fs::read_to_string(self.path.join(LEDGER)).unwrap_or_default();
+        let is_own = |file: &&str| {
+            let is_aside = attempts.iter().any(|it| Path::new(file).starts_with(&it.folder));
+            files::stays_inside(file) && !is_aside && self.path.join(file).exists()
+        };
+        let own = Vec::from_iter(ledger.lines().filter(is_own));
+        files::all(own.iter().map(|file| self.rename(file, &format!("{folder}/{file}"))))?;
+        self.write(&format!("{folder}/{RESULT_JSON}"), files::to_json(record))
+    }
+
     pub(super) fn draw(&self, record: &ScriptRecord) -> Result<(), ReportError> {
-        let root = "../".repeat(self.depth);
+        let attempts =
+            record.attempts.iter().filter(|it| files::stays_inside(&it.folder)).map(|attempt| {
+                let own = files::read_record(&self.path.join(&attempt.folder).join(RESULT_JSON))?;
+                self.draw_in(&format!("{}/", attempt.folder), &own)
+            });
+        files::all(attempts.chain([self.draw_in("", record)]))
+    }
+
+    fn draw_in(&self, prefix: &str, record: &ScriptRecord) -> Result<(), ReportError> {
+        let root = "../".repeat(self.depth + prefix.matches('/').count());
         let mut pages = vec![(LOG, text::log(record)), (REPORT_MD, markdown::script_page(record))];
         if self.no_html {
-            self.remove(REPORT_HTML)?;
+            self.remove(&format!("{prefix}{REPORT_HTML}"))?;
         } else {
             pages.push((REPORT_HTML, html::script_page(record, &root)));
         }
@@ -137,10 +163,14 @@ impl ScriptFolder {
             pages.push((REQUESTS_LOG, traffic::requests_log(record)));
             pages.push((PAGE_TREE, traffic::tree(record).join("\n") + "\n"));
         }
-        files::all(pages.into_iter().map(|(file, content)| self.write(file, content)))
+        files::all(
+            pages
+                .into_iter()
+                .map(|(file, content)| self.write(&format!("{prefix}{file}"), content)),
+        )
     }
 
-    pub(super) fn load(&self) -> Result<ScriptRecord, ReportError> {
+    pub fn load(&self) -> Result<ScriptRecord, ReportError> {
         files::read_record(&self.path.join(RESULT_JSON))
     }
 }

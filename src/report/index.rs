@@ -112,6 +112,7 @@ pub fn anchor(entry: &Entry) -> String {
 pub fn label(entry: &Entry) -> &'static str {
     match entry.status {
         Status::Passed => "PASS",
+        Status::Flaky => "FLAKY",
         Status::Failed | Status::Invalid | Status::Error => "FAIL",
         Status::Skipped => "SKIP",
         Status::Interrupted => "STOP",

@@ -2,6 +2,7 @@
 
 mod cache;
 mod chart;
+mod claim;
 mod coverage;
 mod export;
 mod failure;
@@ -14,6 +15,7 @@ mod index;
 mod links;
 mod log;
 pub(crate) mod markdown;
+mod merge;
 mod names;
 mod pages;
 mod prose;
@@ -22,9 +24,11 @@ pub mod text;
 mod traffic;
 mod writer;
 
+pub use claim::Claim;
 pub use export::{Exports, Format};
 pub use files::{ReportError, stays_inside};
 pub use folder::ScriptFolder;
-pub use names::{legal_file, legal_folder};
-pub use store::{Destination, Store, is_report_folder, read_run, redraw};
+pub use merge::merge;
+pub use names::{digest, legal_file, legal_folder};
+pub use store::{Destination, Store, is_report_folder, read_previous, read_run, redraw};
 pub use writer::{ReportWriter, ScriptResult};

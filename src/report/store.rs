@@ -14,7 +14,7 @@ use super::names::{COVERAGE_TOTAL, FolderNames, LOCK, ROOT_FILES, RUN_JSON};
 use super::pages::Pages;
 use super::{Exports, ScriptFolder, coverage};
 use crate::record::coverage::Total;
-use crate::record::{Comparison, Entry, Exit, Previous, RunInfo, RunRecord};
+use crate::record::{Comparison, Entry, Exit, Previous, RunInfo, RunRecord, Status};
 
 /// Where a run's report goes, and what it is compared with.
 #[derive(Clone, Default)]
@@ -34,18 +34,23 @@ pub struct Store {
     pub trouble: Exit,
     /// What the next write adds to the run's coverage.
     pub coverage: Option<Total>,
+    /// In place of the time since the start.
+    pub fixed_duration: Option<u64>,
+    /// The folders of the scripts that have failed in another process of this run.
+    attempted: HashSet<String>,
+    /// The last report.json of ours, which need not be parsed if it is still there.
+    written: Option<(String, RunRecord)>,
     previous: Option<Comparison>,
     pages: Pages,
 }
 
 impl Store {
-    /// Lists `names` as pending, drops the suite's earlier scripts that are gone, and writes the
-    /// index.
+    /// Lists `scripts`, each a suite and a name, as pending. Then drops the earlier ones that are
+    /// gone, and writes the index.
     pub fn open(
         destination: &Destination,
-        suite: &str,
         mut run: RunInfo,
-        names: &[&str],
+        scripts: &[(&str, &str)],
         is_gone: impl Fn(&Entry) -> bool,
     ) -> Result<Store, ReportError> {
         let folder = &destination.folder;
@@ -53,14 +58,19 @@ impl Store {
         let _lock = lock(&root)?;
         let replaced = stored_run(&root)?;
         let mut stored = all_entries(replaced.as_ref());
-        let mut entries = pending_entries(names, suite, &run.id, &stored);
+        let mut entries = pending_entries(scripts, &run.id, &stored);
+        let suites: HashSet<_> = scripts.iter().map(|(suite, _)| *suite).collect();
+        let failed = stored.iter().filter(|it| {
+            it.run_id == run.id && (it.status.is_problem() || it.status == Status::Interrupted)
+        });
+        let attempted = failed.map(|entry| entry.folder.clone()).collect();
 
         let named = destination.previous.as_deref().map(read_previous);
         let previous = match &named {
             Some(named) => named.as_ref().map(|record| (record, Vec::from_iter(&record.scripts))),
-            None => {
-                replaced.as_ref().zip(Some(stored.iter().filter(|it| it.suite == suite).collect()))
-            }
+            None => replaced
+                .as_ref()
+                .zip(Some(stored.iter().filter(|it| suites.contains(&*it.suite)).collect())),
         };
         let previous =
             previous.and_then(|(record, theirs)| compare(&mut entries, record, &theirs, &is_gone));
@@ -72,7 +82,7 @@ impl Store {
             ])?,
         }
 
-        for gone in stored.extract_if(.., |entry| entry.suite == suite && is_gone(entry)) {
+        for gone in stored.extract_if(.., |entry| is_gone(entry)) {
             ScriptFolder::new(&root, &gone.folder, run.no_html).discard()?;
         }
         let pages = Pages::new(&root, destination.exports.clone());
@@ -81,14 +91,29 @@ impl Store {
             let _ = pages.draw_scripts(stored.iter(), run.no_html);
         }
         pages.draw_assets(run.no_html)?;
-        let mut store =
-            Store { root, run, entries, trouble: Exit::Success, coverage: None, previous, pages };
+        let mut store = Store {
+            root,
+            run,
+            entries,
+            trouble: Exit::Success,
+            coverage: None,
+            fixed_duration: None,
+            attempted,
+            written: None,
+            previous,
+            pages,
+        };
         store.write_index(stored, replaced.as_ref(), true)?;
         Ok(store)
     }
 
     pub fn folder(&self, index: usize) -> ScriptFolder {
         ScriptFolder::new(&self.root, &self.entries[index].folder, self.run.no_html)
+    }
+
+    /// Whether nextest is running this script again.
+    pub fn is_retry(&self, index: usize) -> bool {
+        self.attempted.contains(&self.entries[index].folder)
     }
 
     /// The page to open first.
@@ -103,7 +128,13 @@ impl Store {
     /// Writes the index as it now stands. `is_last` says that this process will add no more.
     pub fn publish(&mut self, is_last: bool) -> Result<RunRecord, ReportError> {
         let _lock = lock(&self.root)?;
-        let replaced = stored_run(&self.root)?;
+        let is_there = |text: &String| {
+            fs::read(self.root.join(RUN_JSON)).is_ok_and(|it| it == text.as_bytes())
+        };
+        let replaced = match self.written.take().filter(|(text, _)| is_there(text)) {
+            Some((_, record)) => Some(record),
+            None => stored_run(&self.root)?,
+        };
         self.write_index(all_entries(replaced.as_ref()), replaced.as_ref(), is_last)
     }
 
@@ -142,8 +173,9 @@ impl Store {
         entries.retain(|entry| !ours.contains(&entry.folder));
         entries.extend(self.entries.iter().cloned());
         entries.sort_by(|a, b| (&a.name, &a.suite).cmp(&(&b.name, &b.suite)));
-        self.run.duration_ms =
+        let elapsed =
             Timestamp::now().duration_since(self.run.started_at).as_millis().max(0) as u64;
+        self.run.duration_ms = self.fixed_duration.unwrap_or(elapsed);
 
         let covered = self.add_coverage(replaced.filter(|record| record.run.id == self.run.id));
         let mut record = self.conclude(entries);
@@ -154,24 +186,27 @@ impl Store {
             record = self.conclude(all_entries(Some(&record)));
             let _ = self.pages.draw(&record, replaced, in_full);
         }
-        let stored = files::replace(&self.root.join(RUN_JSON), files::to_json(&record));
+        let text = files::to_json(&record);
+        let stored = files::replace(&self.root.join(RUN_JSON), &text);
+        self.written = Some((text, record.clone()));
         drawn.and(stored).map(|()| record)
     }
 }
 
 /// A script keeps the folder that it had, so its links last from run to run.
-fn pending_entries(names: &[&str], suite: &str, run_id: &str, stored: &[Entry]) -> Vec<Entry> {
+fn pending_entries(scripts: &[(&str, &str)], run_id: &str, stored: &[Entry]) -> Vec<Entry> {
     let mut free = FolderNames::new(stored.iter().map(|entry| entry.folder.as_str()));
-    let ours = stored.iter().filter(|entry| entry.suite == suite);
     let mut folders: HashMap<_, _> =
-        ours.map(|entry| (entry.name.as_str(), entry.folder.clone())).collect();
+        stored.iter().map(|entry| ((&*entry.suite, &*entry.name), entry.folder.clone())).collect();
     // Of `a` and `A`, the lower-case one keeps its plain name, in whatever order they came.
-    let mut by_claim = names.to_vec();
+    let mut by_claim = scripts.to_vec();
     by_claim.sort_by(|a, b| b.cmp(a));
-    for name in by_claim {
-        folders.entry(name).or_insert_with(|| free.claim(suite, name));
+    for (suite, name) in by_claim {
+        folders.entry((suite, name)).or_insert_with(|| free.claim(suite, name));
     }
-    names.iter().map(|name| Entry::pending(name, &folders[name], suite, run_id)).collect()
+    let pending =
+        |key @ (suite, name): &(&str, &str)| Entry::pending(name, &folders[key], suite, run_id);
+    scripts.iter().map(pending).collect()
 }
 
 /// Gives each of `ours` its result among `theirs`, the scripts of the `previous` record.
@@ -236,7 +271,7 @@ fn stored_run(root: &Path) -> Result<Option<RunRecord>, ReportError> {
     }
 }
 
-fn read_previous(path: &Path) -> Option<RunRecord> {
+pub fn read_previous(path: &Path) -> Option<RunRecord> {
     let file = if path.is_dir() { path.join(RUN_JSON) } else { path.to_owned() };
     file.is_file().then(|| files::read_record(&file).ok())?
 }
@@ -251,7 +286,7 @@ pub fn read_run(root: &Path) -> Result<RunRecord, ReportError> {
     Err(ReportError::Read { path, cause: std::io::Error::other("a script's folder lies outside") })
 }
 
-fn lock(root: &Path) -> Result<File, ReportError> {
+pub(super) fn lock(root: &Path) -> Result<File, ReportError> {
     fs::create_dir_all(root).map_err(writing(root))?;
     // In this order, a process that makes the folder ours in between is not taken for a stranger.
     let occupied = ROOT_FILES.iter().map(|name| root.join(name)).find(|path| path.exists());

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::traffic;
 use crate::record::coverage::Share;
-use crate::record::{Failure, Outcome, Repeats, RunRecord, ScriptRecord, Step, Summary};
+use crate::record::{Failure, Outcome, Repeats, RunRecord, ScriptRecord, Step, Stop, Summary};
 use crate::redact::Clean;
 
 /// How much of an expected or actual text the short form of a failure shows.
@@ -47,6 +47,14 @@ pub fn gate(record: &RunRecord) -> Option<String> {
     scripts.into_iter().chain(lines).reduce(|first, second| format!("{first} {second}"))
 }
 
+/// Why scripts were left out, if an option did that.
+pub fn stop(record: &RunRecord) -> Option<String> {
+    Some(match record.run.stopped_by? {
+        Stop::FailFast => "`--fail-fast` ended the run at its first failure.".to_owned(),
+        Stop::RunTimeout => "The run was stopped at its `--run-timeout`.".to_owned(),
+    })
+}
+
 pub fn share(Share { lines, covered, percent }: &Share) -> String {
     format!("{covered} of {lines} lines ({percent}%)")
 }
@@ -76,7 +84,7 @@ pub fn steps(record: &ScriptRecord) -> String {
     log
 }
 
-fn step(step: &Step) -> String {
+pub fn step(step: &Step) -> String {
     let mut log =
         format!("> {}{}\n", if step.file.is_some() { "  " } else { "" }, step.text.trim_start());
     for (label, output) in [("stdout", &step.stdout), ("stderr", &step.stderr)] {

@@ -119,13 +119,8 @@ impl ReportWriter {
         names: std::collections::BTreeSet<String>,
     ) -> Result<Self, ReportError> {
         let destination = Destination { folder: folder.to_owned(), ..Destination::default() };
-        let store = Store::open(
-            &destination,
-            "",
-            run,
-            &names.iter().map(String::as_str).collect::<Vec<_>>(),
-            |_| false,
-        )?;
+        let scripts = Vec::from_iter(names.iter().map(|name| ("", name.as_str())));
+        let store = Store::open(&destination, run, &scripts, |_| false)?;
         Ok(ReportWriter {
             destination,
             store,
@@ -169,7 +164,7 @@ impl ReportWriter {
     fn position(&mut self, name: &str) -> Result<usize, ReportError> {
         if !self.positions.contains_key(name) {
             let added =
-                Store::open(&self.destination, "", self.store.run.clone(), &[name], |_| false)?;
+                Store::open(&self.destination, self.store.run.clone(), &[("", name)], |_| false)?;
             self.positions.insert(name.to_owned(), self.store.entries.len());
             self.store.entries.extend(added.entries);
         }

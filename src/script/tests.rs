@@ -135,6 +135,8 @@ fn durations_need_a_unit() {
     }
 }
 
+const ARGUMENTS: &str = r"([ \t!?#$&'{}\[\]()*+:=,.\\é😀aX019-]| >> |nth=|coord:|button=|xpath=|-count=|--timeout |--blur |--format |A_TOKEN=|password |\$\{X:-|1e999|99999999999999999999|ms|h|\\[dpQxu]|\r|\u{85}|\u{1b}\[){0,12}";
+
 proptest! {
     #![proptest_config(seeded())]
 
@@ -142,6 +144,31 @@ proptest! {
     fn quoted_words_come_back_unchanged(words in prop::collection::vec("[^\n]{0,12}", 0..6)) {
         let quoted: Vec<_> = words.iter().map(|word| format!("'{}'", word.replace('\'', "''"))).collect();
         prop_assert_eq!(literals(&format!("echo {}", quoted.join(" "))), words);
+    }
+
+    /// From the bytes to the report's text, as `cdptest check` goes.
+    #[test]
+    fn any_script_can_be_checked_and_its_mistakes_shown(
+        lines in prop::collection::vec((any::<prop::sample::Index>(), ARGUMENTS), 0..5),
+        is_main_cdp: bool,
+        junk in prop::collection::vec(any::<u8>(), 0..3),
+    ) {
+        use crate::record::{Draft, DraftFailure};
+        let names = Vec::from_iter(crate::command::command_names().chain(["assert text", "mouse", "!", "[", "#", "--"]));
+        let names = Vec::from_iter(names.into_iter().filter(|name| *name != "source"));
+        let text = String::from_iter(lines.iter().map(|(name, rest)| format!("{} {rest}\n", name.get(&names))));
+        let text = format!("{}{text}", if is_main_cdp { "-- main.cdp --\n" } else { "" });
+        Script::parse_plain(text.as_bytes());
+        Script::parse(&[text.as_bytes(), &junk].concat()).help("a");
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, text).unwrap();
+        let (_, plan) = crate::command::Plans::check(file.path(), Default::default());
+        let mut draft = Draft::new("a", "a");
+        draft.failures = plan.mistakes.iter().cloned().map(DraftFailure::from).collect();
+        let declared = crate::redact::declared_in(&plan.script, |_| None);
+        draft.secret_literals.insert(None, declared.literals);
+        let record = draft.mask(&plan.script, &crate::redact::Redactor::default().with(&declared.secrets));
+        prop_assert_eq!(crate::report::text::failures(&record).is_empty(), plan.mistakes.is_empty());
     }
 
     #[test]

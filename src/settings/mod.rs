@@ -8,14 +8,17 @@ mod sources;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use percent_encoding::percent_decode_str;
+use url::Url;
+
 pub use go::translate_flags;
 pub use options::OF_DRAWING;
 use options::{OPTIONS, Setting};
-pub use sources::{Layer, flags, some_flags};
+pub use sources::{FILE, Layer, flags, some_flags};
 
-use crate::app::{InProcess, Source};
+use crate::app::{InProcess, Program, Source};
 use crate::command::Added;
-use crate::redact::Allowlist;
+use crate::redact::{Allowlist, Secret};
 use crate::report::Destination;
 
 #[derive(Default)]
@@ -35,6 +38,18 @@ pub struct Settings {
     pub no_html: Option<bool>,
     pub fail_under: Option<f64>,
     pub repeat: Option<usize>,
+    pub retries: usize,
+    pub fail_on_flaky: bool,
+    pub fail_fast: bool,
+    pub last_failed: bool,
+    pub run_timeout: Option<Duration>,
+    /// Which, from 1, and of how many.
+    pub shard: Option<(usize, usize)>,
+    pub connect: Vec<Url>,
+    pub headed: bool,
+    pub slow: Duration,
+    pub pause_on_failure: bool,
+    pub open: bool,
     pub browser: Option<PathBuf>,
     pub browser_args: Vec<String>,
     pub jobs: Option<usize>,
@@ -50,7 +65,7 @@ pub struct Settings {
     pub skip_blur: bool,
     pub unblurred: bool,
     pub tab: Option<String>,
-    pub port: u16,
+    port: u16,
     pub update: bool,
     pub filmstrip: bool,
     pub har: bool,
@@ -97,13 +112,7 @@ impl Settings {
         settings.apply(&layers)?;
         settings.root = code.root.unwrap_or(settings.root);
         settings.use_artifact_root();
-        if settings.tab.is_some() {
-            // There is one tab, and its scripts were loaded before anything could count them.
-            (settings.jobs, settings.coverage) = (Some(1), false);
-        }
-        if settings.fail_under_coverage.is_some() && !settings.coverage {
-            return Err("`--fail-under-coverage` needs coverage, which is turned off".to_owned());
-        }
+        settings.reconcile()?;
         settings.report.exports.check(&settings.report.folder)?;
         OPTIONS
             .iter()
@@ -119,7 +128,7 @@ impl Settings {
         ) {
             (Some(serve), ..) => Some(Source::InProcess(serve)),
             (None, Some(command), Some(Source::Url(url))) => {
-                Some(Source::Program { command, url, timeout: settings.server_timeout })
+                Some(Source::Program(Program { command, url, timeout: settings.server_timeout }))
             }
             (None, Some(_), _) => {
                 return Err(
@@ -129,6 +138,59 @@ impl Settings {
             (None, None, app) => app,
         };
         Ok(settings)
+    }
+
+    /// Applies what one option means for another.
+    fn reconcile(&mut self) -> Result<(), String> {
+        if self.tab.is_some() {
+            // There is one tab, and its scripts were loaded before anything could count them.
+            (self.jobs, self.coverage) = (Some(1), false);
+            let local = format!("http://localhost:{}", self.port).parse().ok();
+            self.connect = Vec::from_iter(self.connect.first().cloned().or(local));
+        }
+        if self.pause_on_failure {
+            self.jobs = Some(1);
+        }
+        let clashes = [
+            (
+                self.fail_under_coverage.is_some() && !self.coverage,
+                "`--fail-under-coverage` needs coverage, which is turned off",
+            ),
+            (
+                self.fail_fast && self.fail_under.is_some(),
+                "`--fail-under` needs the whole run, which `--fail-fast` cuts short",
+            ),
+            (
+                self.repeat.is_some() && self.retries > 0,
+                "`--retries` would hide the failures that `--repeat` counts; pass `--retries 0`",
+            ),
+        ];
+        clashes
+            .iter()
+            .find(|(is_so, _)| *is_so)
+            .map_or(Ok(()), |(_, cause)| Err((*cause).to_owned()))
+    }
+
+    /// The parts of the `--connect` URLs that may be tokens.
+    pub fn tokens(&self) -> Vec<Secret> {
+        let of = |url: &Url| {
+            let login = url.password().unwrap_or(url.username());
+            let values = url
+                .query()
+                .unwrap_or_default()
+                .split('&')
+                .map(|pair| pair.split_once('=').map_or(pair, |(_, value)| value));
+            let long_parts = url.path().split('/').filter(|part| part.len() >= 12);
+            let all = values
+                .filter(|value| !["true", "false"].contains(value))
+                .chain(long_parts)
+                .chain([login]);
+            Vec::from_iter(
+                all.filter(|it| !it.is_empty())
+                    .map(|it| Secret::new("connect", percent_decode_str(it).decode_utf8_lossy())),
+            )
+        };
+        self.connect.iter().flat_map(of).collect()
     }
 
     fn use_artifact_root(&mut self) {
@@ -159,7 +221,17 @@ impl Settings {
 
     /// A later layer wins. The last two are the variables and the flags.
     fn apply(&mut self, layers: &[Layer]) -> Result<(), String> {
-        const OF_WHOLE_RUN: [&str; 3] = ["previous", "fail-under", "fail-under-coverage"];
+        const OF_WHOLE_RUN: [&str; 9] = [
+            "previous",
+            "fail-under",
+            "fail-under-coverage",
+            "shard",
+            "last-failed",
+            "fail-fast",
+            "run-timeout",
+            "open",
+            "pause-on-failure",
+        ];
         for (rank, layer) in layers.iter().enumerate() {
             if let (Some(url), Some(serve)) = (layer.get("url"), layer.get("serve")) {
                 return Err(format!(

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::Settings;
 use crate::app::Source;
+use crate::record::Shard;
 use crate::report::Format;
 use crate::script::{parse_duration, parse_percent, positive};
 
@@ -145,6 +146,74 @@ pub const OPTIONS: &[Setting] = &[
         kind: Kind::One("N"),
         help: "Run each script N times, and report how often it fails",
         apply: |settings, text| set(&mut settings.repeat, Some(positive(text)? as usize)),
+    },
+    Setting {
+        name: "retries",
+        kind: Kind::One("N"),
+        help: "Run a script that fails up to N more times; if it then passes, it is flaky",
+        apply: |settings, text| {
+            set(&mut settings.retries, if text == "0" { 0 } else { positive(text)? as usize })
+        },
+    },
+    Setting {
+        name: "fail-on-flaky",
+        kind: Kind::Switch,
+        help: "Fail the run if a script is flaky",
+        apply: |settings, text| set(&mut settings.fail_on_flaky, switch(text)?),
+    },
+    Setting {
+        name: "fail-fast",
+        kind: Kind::Switch,
+        help: "Start no more scripts once one has failed",
+        apply: |settings, text| set(&mut settings.fail_fast, switch(text)?),
+    },
+    Setting {
+        name: "last-failed",
+        kind: Kind::Switch,
+        help: "Run only the scripts that failed or did not finish, by the report folder",
+        apply: |settings, text| set(&mut settings.last_failed, switch(text)?),
+    },
+    Setting {
+        name: "run-timeout",
+        kind: Kind::One("DUR"),
+        help: "How long the whole run may take",
+        apply: |settings, text| set(&mut settings.run_timeout, Some(positive_duration(text)?)),
+    },
+    Setting {
+        name: "shard",
+        kind: Kind::One("K/N"),
+        help: "Run the Kth of N parts of the suite, balanced by the times in --previous",
+        apply: |settings, text| set(&mut settings.shard, Some(shard(text)?)),
+    },
+    Setting {
+        name: "connect",
+        kind: Kind::Many("URL", &[',', ' ']),
+        help: "Use a running Chrome at this ws:// or http:// URL; several share the scripts",
+        apply: |settings, text| remote(text).map(|url| settings.connect.push(url)),
+    },
+    Setting {
+        name: "headed",
+        kind: Kind::Switch,
+        help: "Show the browser's window",
+        apply: |settings, text| set(&mut settings.headed, switch(text)?),
+    },
+    Setting {
+        name: "slow",
+        kind: Kind::One("DUR"),
+        help: "Pause this long before each action",
+        apply: |settings, text| set(&mut settings.slow, parse_duration(text)?),
+    },
+    Setting {
+        name: "pause-on-failure",
+        kind: Kind::Switch,
+        help: "At a failing line, take lines from stdin as `cdptest repl` does",
+        apply: |settings, text| set(&mut settings.pause_on_failure, switch(text)?),
+    },
+    Setting {
+        name: "open",
+        kind: Kind::Switch,
+        help: "Open the report when the run has ended",
+        apply: |settings, text| set(&mut settings.open, switch(text)?),
     },
     Setting {
         name: "root",
@@ -300,6 +369,26 @@ fn positive_duration(text: &str) -> Result<Duration, String> {
     Some(parse_duration(text)?)
         .filter(|duration| !duration.is_zero())
         .ok_or_else(|| "it must be more than 0".to_owned())
+}
+
+fn shard(text: &str) -> Result<(usize, usize), String> {
+    let numbers = text.split_once('/').and_then(|(k, n)| k.parse().ok().zip(n.parse().ok()));
+    let fitting =
+        numbers.filter(|(index, count)| (1..=*count).contains(index) && *count <= Shard::MOST);
+    fitting.ok_or_else(|| {
+        format!("`{text}` is not a shard; write it like 2/4, with at most {} parts", Shard::MOST)
+    })
+}
+
+/// The error does not quote it, since it may hold a token.
+fn remote(text: &str) -> Result<url::Url, String> {
+    match url::Url::parse(text) {
+        Ok(url) if matches!(url.scheme(), "ws" | "http") => Ok(url),
+        Ok(url) if matches!(url.scheme(), "wss" | "https") => {
+            Err("TLS is not supported; reach the browser through a tunnel".to_owned())
+        }
+        _ => Err("it is not a URL like http://localhost:9222 or ws://HOST/PATH".to_owned()),
+    }
 }
 
 fn glob(text: &str) -> Result<globset::Glob, String> {

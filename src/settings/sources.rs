@@ -9,7 +9,7 @@ use super::go;
 use super::options::{Kind, OPTIONS, Setting};
 use crate::script::nearest;
 
-const FILE: &str = "cdptest.toml";
+pub const FILE: &str = "cdptest.toml";
 
 /// The options that one source gives.
 #[derive(Default)]

@@ -7,8 +7,8 @@ use globset::GlobSet;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::baseline;
-use crate::record::{Entry, Orphan, Status, visible};
-use crate::report::is_report_folder;
+use crate::record::{Entry, Orphan, Shard, Status, visible};
+use crate::report::{is_report_folder, read_previous, read_run};
 use crate::scratch::normalize;
 use crate::script::has_script_extension;
 use crate::settings::Settings;
@@ -23,6 +23,7 @@ pub struct Found {
     pub filtered_out: usize,
     pub unmatched_filters: Vec<String>,
     pub orphans: Vec<Orphan>,
+    pub shard: Option<Shard>,
 }
 
 /// What a search covered, which tells a script that is gone from one that was not selected.
@@ -110,6 +111,28 @@ pub fn discover(paths: &[PathBuf], settings: &Settings) -> Result<Found, String>
 }
 
 impl Found {
+    /// Applies `--shard` and `--last-failed`, which may leave nothing.
+    pub fn narrowed(mut self, settings: &Settings) -> Result<Found, String> {
+        if let Some(part) = settings.shard {
+            let previous = settings.report.previous.as_deref().and_then(read_previous);
+            let (own, shard) = super::shard::split(self.scripts.keys(), part, previous.as_ref());
+            self.scripts.retain(|name, _| own.contains(name));
+            self.shard = Some(shard);
+        }
+        if settings.last_failed {
+            let last = read_run(&settings.report.folder)
+                .map_err(|error| format!("`--last-failed` needs an earlier run: {error}"))?;
+            let entries = last.scripts.iter().chain(&last.earlier_scripts);
+            let failed =
+                entries.filter(|it| it.suite == settings.suite && it.status < Status::Flaky);
+            let (failed, count) =
+                (BTreeSet::from_iter(failed.map(|it| &it.name)), self.scripts.len());
+            self.scripts.retain(|name, _| failed.contains(name));
+            self.filtered_out += count - self.scripts.len();
+        }
+        Ok(self)
+    }
+
     fn add(&mut self, name: String, file: PathBuf, is_excluded: bool) -> Result<(), String> {
         let file = file.strip_prefix(".").unwrap_or(&file);
         if is_excluded {
@@ -151,7 +174,7 @@ fn matches(exclude: &GlobSet, path: &Path) -> Vec<usize> {
     forms.flatten().flat_map(|form| exclude.matches(form)).collect()
 }
 
-fn is_left_out(entry: &DirEntry) -> bool {
+pub fn is_left_out(entry: &DirEntry) -> bool {
     let name = entry.file_name().to_string_lossy();
     let is_generated = || {
         // Cargo marks its target folder with CACHEDIR.TAG.

@@ -61,6 +61,8 @@ pub(super) fn new_run(found: &Found, settings: &Settings, redactor: &Redactor) -
     let run = RunInfo {
         no_html: settings.no_html == Some(true),
         orphans: found.orphans.clone(),
+        fail_on_flaky: settings.fail_on_flaky,
+        shard: found.shard.clone(),
         folder: env::current_dir().ok().map(|folder| folder.to_string_lossy().into_owned()),
         ..RunInfo::starting_now()
     };
@@ -78,14 +80,15 @@ pub(super) fn new_run(found: &Found, settings: &Settings, redactor: &Redactor) -
     };
     RunInfo {
         selection,
-        fail_under: settings.fail_under,
-        fail_under_coverage: settings.fail_under_coverage,
+        // For a shard, the merge applies them.
+        fail_under: settings.fail_under.filter(|_| run.shard.is_none()),
+        fail_under_coverage: settings.fail_under_coverage.filter(|_| run.shard.is_none()),
         ..run
     }
 }
 
 /// Adds the command line, the settings and the commit, once the scripts' secrets are known.
-pub(super) fn with_start(run: RunInfo, settings: &Settings, redactor: &Redactor) -> RunInfo {
+pub fn with_start(run: RunInfo, settings: &Settings, redactor: &Redactor) -> RunInfo {
     let setting = |(name, value): &(&str, String)| Setting {
         name: (*name).to_owned(),
         value: redactor.clean(value),

@@ -1,35 +1,36 @@
 //! Finds scripts, schedules them, and keeps the report up to date.
 
 mod discover;
+mod host;
 mod invocation;
 mod pace;
 mod queue;
 mod repeat;
+mod retry;
+mod running;
 mod schedule;
 mod setup;
+mod shard;
 
 use std::fs::File;
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, mpsc};
+use std::path::Path;
+use std::sync::Arc;
 
 use discover::Scope;
-pub use discover::{Found, discover};
-pub use invocation::Invocation;
+pub use discover::{Found, discover, is_left_out};
+pub use host::Host;
+pub use invocation::{Invocation, with_start};
 pub use pace::Pace;
-use queue::{Job, Queue};
-use schedule::{Event, Scheduler};
+pub use running::Conclusion;
 
 use crate::baseline;
 use crate::command::{Added, Variables};
 use crate::engine::Checked;
-use crate::record::{Draft, Exit, RunInfo, RunRecord, ScriptRecord, Status, visible};
+use crate::record::{Draft, Exit, RunInfo, ScriptRecord, visible};
 use crate::redact::{KnownSecrets, Redactor, inherited_variables};
-use crate::report::{ReportError, ScriptFolder, Store, github};
+use crate::report::ReportError;
 use crate::settings::Settings;
 use crate::state_folder::StateFolder;
-
-/// GitHub shows far fewer.
-const MOST_ANNOTATIONS: usize = 50;
 
 /// Scripts that have been read and checked.
 pub struct Suite {
@@ -43,17 +44,6 @@ pub struct Suite {
     run: RunInfo,
     /// Held while this process may still save a state.
     setup_lock: Option<File>,
-}
-
-/// How a run that got under way ended.
-pub struct Conclusion {
-    pub exit: Exit,
-    pub record: RunRecord,
-    pub index: PathBuf,
-    pub failures: PathBuf,
-    /// For GitHub Actions.
-    pub annotations: Vec<String>,
-    pub write_error: Option<ReportError>,
 }
 
 /// Why a run could not start.
@@ -83,6 +73,7 @@ impl Suite {
     pub fn load(found: Found, mut settings: Settings, invocation: Invocation) -> Suite {
         let inherited = inherited_variables();
         let known = KnownSecrets::new(Redactor::for_environment(&inherited, &settings.allowlist));
+        known.learn(settings.tokens());
         let mut variables = Variables::new(inherited, settings.allowlist.clone());
         variables.set_arguments(invocation.arguments());
         let run = invocation::new_run(&found, &settings, &known.redactor());
@@ -140,72 +131,16 @@ impl Suite {
         self.scripts.iter().flat_map(|script| script.go_notes(&self.variables, &self.known))
     }
 
-    /// Runs the scripts. `ended` hears of each once the index holds it.
-    pub fn run(
-        mut self,
-        mut ended: impl FnMut(ScriptRecord, &ScriptFolder),
-    ) -> Result<Conclusion, Refusal> {
-        let mut scheduler = Scheduler::prepare(&mut self)?;
-        let run = invocation::with_start(self.run.clone(), &self.settings, &self.known.redactor());
-        let opened =
-            Store::open(&self.settings.report, &self.settings.suite, run, &self.names(), |entry| {
-                self.scope.is_gone(entry)
-            });
-        let mut store = opened.map_err(|error| Refusal::from(&error))?;
-
-        let states = self.states();
-        let jobs = self.scripts.into_iter().enumerate().map(|(index, script)| Job {
-            index,
-            script,
-            folder: store.folder(index),
-        });
-        let queue = Queue::new(jobs.collect(), &states, self.setup_lock)?;
-        let (sender, events) = mpsc::channel();
-        scheduler.start(queue, Pace::new(self.settings.jobs), sender);
-        let mut annotations = Vec::new();
-        let mut write_error = None;
-        // Events that arrive during one write of the index share the next.
-        while let Ok(first) = events.recv() {
-            let mut finished = Vec::new();
-            for event in [first].into_iter().chain(events.try_iter()) {
-                match event {
-                    Event::Started(index) => store.entries[index].status = Status::Running,
-                    Event::Ended(index, script, error) => {
-                        store.entries[index].update(&script);
-                        write_error = write_error.or(error);
-                        let room = MOST_ANNOTATIONS - annotations.len();
-                        annotations.extend(github::annotations(&script).take(room));
-                        finished.push((index, *script));
-                    }
-                    Event::Stopped(exit) => store.trouble = store.trouble.max(exit),
-                }
-            }
-            store.run.browser =
-                scheduler.browser().map(|product| self.known.redactor().clean(product));
-            publish(&mut store, &mut write_error, false);
-            finished.into_iter().for_each(|(index, script)| ended(script, &store.folder(index)));
-        }
-        store.coverage = scheduler.take_coverage();
-        let record = publish(&mut store, &mut write_error, true);
-        Ok(Conclusion {
-            exit: Exit::of(&store.run, &store.entries, store.trouble),
-            record,
-            index: store.index(),
-            failures: store.failures(),
-            annotations,
-            write_error,
-        })
+    /// Takes lines from stdin, with no script and no report. Their files go to `folder`.
+    #[cfg(feature = "cli")]
+    pub fn converse(mut self, folder: &crate::report::ScriptFolder) -> Result<Exit, Refusal> {
+        let host = Host::new(&self.settings)?;
+        let schedule::Scheduler { engine, app } = schedule::Scheduler::prepare(&mut self, &host)?;
+        folder.clear().map_err(|error| Refusal::from(&error))?;
+        let outcome =
+            host.runtime.block_on(engine.converse_alone(folder, crate::prompt::on_stdin()));
+        host.runtime.block_on(app.stop());
+        outcome.map_err(|message| Refusal { exit: Exit::CouldNotTest, message })?;
+        Ok(host.signalled().unwrap_or(Exit::Success))
     }
-}
-
-/// Writes the index. A failure is remembered, and the run goes on.
-fn publish(store: &mut Store, write_error: &mut Option<ReportError>, is_last: bool) -> RunRecord {
-    if write_error.is_some() {
-        store.trouble = store.trouble.max(Exit::ReportNotWritten);
-    }
-    store.publish(is_last).unwrap_or_else(|error| {
-        write_error.get_or_insert(error);
-        store.trouble = store.trouble.max(Exit::ReportNotWritten);
-        store.own_record()
-    })
 }

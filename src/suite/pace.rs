@@ -3,12 +3,17 @@
 
 use std::time::{Duration, Instant};
 
+use crate::settings::Settings;
+use crate::system::busy_time;
+
 /// How often the load is looked at. The kernel counts in hundredths of a second.
 pub const TICK: Duration = Duration::from_millis(40);
 /// Each script's page costs memory, however many cores there are.
 const MOST_EXTRA: usize = 16;
 /// The share of the cores that may be busy when one more script starts.
 const IDLE_BELOW: f64 = 0.65;
+
+const FOR_EACH_REMOTE: usize = 4;
 
 pub struct Pace {
     cores: usize,
@@ -19,11 +24,17 @@ pub struct Pace {
 
 impl Pace {
     /// With `jobs`, exactly that many run.
-    pub fn new(jobs: Option<usize>) -> Pace {
+    fn new(jobs: Option<usize>) -> Pace {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let (usual, most) =
             jobs.map_or((2 * cores, 2 * cores + MOST_EXTRA.min(4 * cores)), |jobs| (jobs, jobs));
         Pace { cores, usual, most, last_look: None }
+    }
+
+    /// This machine's load says nothing of a remote browser's.
+    pub fn of(settings: &Settings) -> Pace {
+        let remote = Some(FOR_EACH_REMOTE * settings.connect.len()).filter(|jobs| *jobs > 0);
+        Pace::new(settings.jobs.or(remote))
     }
 
     pub fn admits(&mut self, running: usize) -> bool {
@@ -43,18 +54,6 @@ impl Pace {
         self.last_look = Some((now, busy));
         busy.saturating_sub(busy_then) < (now - then).mul_f64(IDLE_BELOW * self.cores as f64)
     }
-}
-
-/// The processor time that the whole machine has used, the app's server included. Linux only.
-fn busy_time() -> Option<Duration> {
-    const IDLE_COLUMN: usize = 3;
-    let stat = std::fs::read_to_string("/proc/stat").ok()?;
-    let columns = stat.lines().next()?.split_whitespace().skip(1).take(8).enumerate();
-    let hundredths: Option<u64> = columns
-        .filter(|(column, _)| *column != IDLE_COLUMN)
-        .map(|(_, count)| count.parse::<u64>().ok())
-        .sum();
-    Some(Duration::from_millis(10 * hundredths?))
 }
 
 #[cfg(test)]

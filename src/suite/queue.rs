@@ -11,6 +11,8 @@ pub struct Job {
     pub index: usize,
     pub script: Checked,
     pub folder: ScriptFolder,
+    /// The folder holds an attempt of this run that has failed.
+    pub is_retry: bool,
 }
 
 pub struct Queue {
@@ -48,6 +50,10 @@ impl Queue {
             setup_lock,
             running: 0,
         })
+    }
+
+    pub fn clear(&mut self) {
+        self.waiting.clear();
     }
 
     pub fn is_empty(&self) -> bool {

@@ -1,85 +1,70 @@
-//! Runs scripts several at a time, and owns what they share: the browser, the app,
-//! the scratch folder and the signals.
+//! Runs scripts several at a time, against one app.
 
 use std::sync::Arc;
 use std::sync::mpsc::Sender;
+use std::time::Duration;
 
 use futures_util::future::OptionFuture;
 use globset::GlobSet;
-use tokio::runtime::Runtime;
-use tokio::signal::unix::{SignalKind, signal};
-use tokio::sync::watch;
 use tokio::task::JoinSet;
 
+use super::host::{Host, cannot};
 use super::pace::{Pace, TICK};
 use super::queue::{Job, Queue};
-use super::{Refusal, Suite, repeat};
+use super::{Refusal, Suite, repeat, retry};
 use crate::app::{App, Source};
-use crate::browser::{BrowserOptions, BrowserPool, ExistingTab};
 use crate::command::Surroundings;
 use crate::coverage::Tally;
 use crate::engine::{Checked, Engine};
-use crate::record::coverage::Total;
-use crate::record::{Exit, ScriptRecord, Status};
-use crate::redact::{KnownSecrets, Redactor};
+use crate::record::{Exit, ScriptRecord, Status, Stop};
 use crate::report::ReportError;
-use crate::scratch::Scratch;
+use crate::settings::Settings;
 
 pub enum Event {
     Started(usize),
     /// The script's folder has been written, or else there is an error.
     Ended(usize, Box<ScriptRecord>, Option<ReportError>),
-    Stopped(Exit),
+    Signalled(Exit),
+    Stopped(Stop),
 }
 
-/// The fields are dropped in order: the runtime stops before the scratch folder is removed.
 pub struct Scheduler {
-    engine: Arc<Engine>,
-    app: Option<App>,
-    runtime: Runtime,
-    scratch: Arc<Scratch>,
+    pub engine: Arc<Engine>,
+    pub app: App,
+}
+
+/// When a run ends before its last script.
+#[derive(Clone, Copy)]
+struct Limits {
+    fail_fast: bool,
+    fail_on_flaky: bool,
+    time: Option<Duration>,
 }
 
 impl Scheduler {
-    pub fn prepare(suite: &mut Suite) -> Result<Scheduler, Refusal> {
+    /// Starts the app.
+    pub fn prepare(suite: &mut Suite, host: &Host) -> Result<Scheduler, Refusal> {
         let source = suite.settings.app.take();
         let settings = &suite.settings;
-        let cannot = |what: &'static str| {
-            move |error| Refusal {
-                exit: Exit::CouldNotTest,
-                message: format!("cannot {what}: {error}"),
-            }
-        };
-        let runtime = Runtime::new().map_err(cannot("start threads"))?;
-        let stop =
-            runtime.block_on(async { watch_signals() }).map_err(cannot("listen for signals"))?;
-        let scratch = Arc::new(Scratch::create().map_err(cannot("make a temporary folder"))?);
         let served =
             if let Some(Source::Folder(folder)) = &source { Some(folder.clone()) } else { None };
         if let Some(folder) = served.as_ref().filter(|folder| !folder.is_dir()) {
             return Err(format!("cannot serve {}: it is not a folder", folder.display()).into());
         }
-        let has_output = matches!(source, Some(Source::Program { .. }));
-        let app = runtime.block_on(App::start(source)).map_err(cannot("listen on loopback"))?;
-        let browser = BrowserPool::new(BrowserOptions {
-            program: settings.browser.clone(),
-            arguments: settings.browser_args.clone(),
-            tab: settings.tab.clone().map(|id| ExistingTab { port: settings.port, id }),
-            coverage: settings.coverage,
-            ready: settings.ready.clone(),
-            credentials: has_output.then(|| KnownSecrets::new(Redactor::default())),
-            fail_on_page_error: settings.fail_on_page_error,
-            scratch: scratch.path().to_owned(),
-        });
         let left_out =
             GlobSet::new(&settings.coverage_exclude).map_err(|error| error.to_string())?;
+        let app =
+            host.runtime.block_on(App::start(source)).map_err(cannot("listen on loopback"))?;
+        // An earlier run's deadline no longer counts.
+        host.stop.send_replace(host.signalled());
         let engine = Engine {
             surroundings: Arc::new(Surroundings {
-                browser: browser.into(),
+                browser: host.browser.clone(),
                 added: suite.added.clone(),
                 states: suite.states(),
                 base_url: app.url.clone(),
                 timeout: settings.timeout,
+                slow: settings.slow,
                 short: settings.short,
                 verbose: settings.verbose,
                 update: settings.update,
@@ -90,45 +75,52 @@ impl Scheduler {
             variables: suite.variables.clone(),
             known: suite.known.clone(),
             app: app.watch.clone(),
-            scratch: scratch.path().to_owned(),
+            scratch: host.scratch.path().to_owned(),
             script_timeout: settings.script_timeout,
             coverage: settings.coverage.then(|| Tally::new(left_out).into()),
             served,
             repeat: settings.repeat,
+            retries: settings.retries,
+            pause: settings.pause_on_failure.then(crate::prompt::on_stdin),
             filmstrip: settings.filmstrip,
             har: settings.har,
-            stop,
+            stop: host.stop.subscribe(),
         };
-        Ok(Scheduler { engine: engine.into(), app: Some(app), runtime, scratch })
+        Ok(Scheduler { engine: engine.into(), app })
     }
 
-    /// The browser's name and version, once it has started.
-    pub fn browser(&self) -> Option<&str> {
-        self.engine.surroundings.browser.product()
-    }
-
-    pub fn take_coverage(&self) -> Option<Total> {
-        self.engine.coverage.as_deref().map(Tally::take)
-    }
-
-    /// Returns at once. `events` closes when the last script has ended, and the browser and the
-    /// app are gone.
-    pub fn start(&mut self, queue: Queue, pace: Pace, events: Sender<Event>) {
-        let (engine, scratch, app) = (self.engine.clone(), self.scratch.clone(), self.app.take());
-        self.runtime.spawn(async move {
-            let sweep = tokio::task::spawn_blocking(move || scratch.remove_abandoned());
-            run_all(&engine, queue, pace, &events).await;
-            engine.surroundings.browser.close().await;
-            OptionFuture::from(app.map(App::stop)).await;
-            let _ = sweep.await;
-            if let Some(exit) = *engine.stop.borrow() {
-                let _ = events.send(Event::Stopped(exit));
+    /// Returns at once. `events` closes when the last script has ended, and the app is gone.
+    pub fn start(self, host: &Host, queue: Queue, settings: &Settings, events: Sender<Event>) {
+        let Settings { fail_fast, fail_on_flaky, run_timeout: time, .. } = *settings;
+        let (limits, pace) = (Limits { fail_fast, fail_on_flaky, time }, Pace::of(settings));
+        let (Scheduler { engine, app }, stop) = (self, host.stop.clone());
+        host.runtime.spawn(async move {
+            let deadline = async {
+                if OptionFuture::from(limits.time.map(tokio::time::sleep)).await.is_some() {
+                    stop.send_modify(|exit| *exit = exit.or(Some(Exit::CouldNotTest)));
+                    let _ = events.send(Event::Stopped(Stop::RunTimeout));
+                }
+                std::future::pending::<()>().await
+            };
+            tokio::select! {
+                () = run_all(&engine, queue, pace, limits, &events) => {}
+                () = deadline => {}
+            }
+            app.stop().await;
+            if let Some(exit @ (Exit::Interrupted | Exit::Terminated)) = *engine.stop.borrow() {
+                let _ = events.send(Event::Signalled(exit));
             }
         });
     }
 }
 
-async fn run_all(engine: &Arc<Engine>, mut queue: Queue, mut pace: Pace, events: &Sender<Event>) {
+async fn run_all(
+    engine: &Arc<Engine>,
+    mut queue: Queue,
+    mut pace: Pace,
+    limits: Limits,
+    events: &Sender<Event>,
+) {
     let mut running = JoinSet::new();
     loop {
         let may_start =
@@ -139,7 +131,15 @@ async fn run_all(engine: &Arc<Engine>, mut queue: Queue, mut pace: Pace, events:
             continue;
         }
         tokio::select! {
-            Some(ended) = running.join_next() => queue.ended(&ended.unwrap_or_else(|panic| std::panic::resume_unwind(panic.into_panic()))),
+            Some(ended) = running.join_next() => {
+                let (script, status) = ended.unwrap_or_else(|panic| std::panic::resume_unwind(panic.into_panic()));
+                queue.ended(&script);
+                let has_failed = status.is_problem() || (limits.fail_on_flaky && status == Status::Flaky);
+                if limits.fail_fast && has_failed && !queue.is_empty() {
+                    queue.clear();
+                    let _ = events.send(Event::Stopped(Stop::FailFast));
+                }
+            }
             // The load may have eased, or another process may have left a `serial` group.
             () = tokio::time::sleep(TICK), if may_start => {}
             else => return,
@@ -149,43 +149,24 @@ async fn run_all(engine: &Arc<Engine>, mut queue: Queue, mut pace: Pace, events:
 
 async fn run_one(
     engine: Arc<Engine>,
-    Job { index, script, folder }: Job,
+    Job { index, script, folder, is_retry }: Job,
     events: Sender<Event>,
-) -> Checked {
-    let cleared = folder.clear();
+) -> (Checked, Status) {
+    let earlier = (is_retry && script.is_valid() && engine.repeat.is_none())
+        .then(|| folder.load().ok())
+        .flatten();
+    let cleared = if earlier.is_none() { folder.clear() } else { Ok(()) };
     let _ = events.send(Event::Started(index));
     let (record, write_error) = match engine.repeat {
         Some(rounds) => repeat::run(&engine, &script, &folder, rounds).await,
-        None => engine.run(&script, &folder).await,
+        None => retry::run(&engine, &script, &folder, earlier).await,
     };
-    if record.status != Status::Passed {
+    let status = record.status;
+    if !status.has_passed() {
         // The scripts that need this login must not pass on an older one.
         script.saves.iter().for_each(|name| engine.surroundings.states.discard(name));
     }
-    let saved = folder.save(&record);
-    let _ = events.send(Event::Ended(
-        index,
-        record.into(),
-        cleared.err().or(write_error).or(saved.err()),
-    ));
-    script
-}
-
-/// The first signal asks the scripts to stop. A second ends the process, and Chrome with its pipe.
-fn watch_signals() -> std::io::Result<watch::Receiver<Option<Exit>>> {
-    let (mut interrupt, mut terminate) =
-        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    let (stop, stopped) = watch::channel(None);
-    tokio::spawn(async move {
-        loop {
-            let exit = tokio::select! {
-                _ = interrupt.recv() => Exit::Interrupted,
-                _ = terminate.recv() => Exit::Terminated,
-            };
-            if stop.send_replace(Some(exit)).is_some() {
-                std::process::exit(exit as i32);
-            }
-        }
-    });
-    Ok(stopped)
+    let write_error = cleared.err().or(write_error).or(folder.save(&record).err());
+    let _ = events.send(Event::Ended(index, record.into(), write_error));
+    (script, status)
 }

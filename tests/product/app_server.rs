@@ -7,10 +7,10 @@ use std::sync::atomic::{AtomicU16, Ordering};
 use crate::server::{NOBODY, SERVER};
 use crate::support::*;
 
-const UP: &str = "navigate /\ntext h1\nstdout Up\n";
+pub const UP: &str = "navigate /\ntext h1\nstdout Up\n";
 
 /// A project that holds fixtures/server as the program `app`, and a free port for it.
-fn with_app(files: &[(&str, &str)]) -> (Project, u16) {
+pub fn with_app(files: &[(&str, &str)]) -> (Project, u16) {
     // Below the range that the system hands out, so nothing else takes it meanwhile.
     static NEXT: AtomicU16 = AtomicU16::new(0);
     let first = 20_000 + (std::process::id() % 500) as u16 * 20;
@@ -32,7 +32,7 @@ fn run(project: &Project, words: &str, server: &str) -> Command {
     command
 }
 
-fn is_free(port: u16) -> bool {
+pub fn is_free(port: u16) -> bool {
     TcpStream::connect(("localhost", port)).is_err()
 }
 

@@ -110,7 +110,7 @@ fn a_script_can_run_in_a_tab_that_is_already_open() {
     let again = "[has-tab] text h1\nstdout Clicked\n";
     let project = Project::new(&[("a.txtar", script), ("b.txt", again)]);
     let page = "data:text/html,<h1 id=h>Open</h1><button onclick=h.append('Clicked')>Go</button>";
-    let browser = OwnBrowser::start(&project, page);
+    let browser = OwnBrowser::start(&project, page, &[]);
     let tab = browser.tabs().remove(0);
     let words = |tab: &str| format!("run --port {} --tab {tab}", browser.port);
     project.run(&words(&tab)).exits(0).says("2 passed");

@@ -16,19 +16,24 @@ const BROKEN_MAIN: &str = r#"fn main() -> std::process::ExitCode {
 }"#;
 
 /// Shared with this build, so that the dependencies are not compiled again.
-fn target() -> PathBuf {
+pub fn target() -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap().to_owned()
 }
 
-fn users_crate() -> Project {
+/// With the test targets named.
+pub fn manifest(package: &str, tests: &[&str]) -> String {
     let ours = std::fs::read_to_string(source("Cargo.toml")).unwrap();
-    let manifest = format!(
-        "[package]\nname = 'newcomer'\nedition = '2024'\n[dev-dependencies]\ncdptest.path = {:?}\n\
-         [[test]]\nname = 'browser'\nharness = false\n[[test]]\nname = 'admin'\nharness = false\n\
-         [[test]]\nname = 'broken'\nharness = false\n{}",
+    let tests = tests.iter().map(|name| format!("[[test]]\nname = '{name}'\nharness = false\n"));
+    format!(
+        "[package]\nname = '{package}'\nedition = '2024'\n[dev-dependencies]\ncdptest.path = {:?}\n{}{}",
         source(""),
+        String::from_iter(tests),
         &ours[ours.find("[profile.dev]").unwrap()..],
-    );
+    )
+}
+
+fn users_crate() -> Project {
+    let manifest = manifest("newcomer", &["browser", "admin", "broken"]);
     Project::new(&[
         ("Cargo.toml", &manifest),
         ("Cargo.lock", &std::fs::read_to_string(source("Cargo.lock")).unwrap()),
@@ -88,6 +93,9 @@ fn each_script_is_a_test_case() {
         .says("1 passed; 0 failed; 1 ignored");
     browser("--skip broken --skip later").exits(0).says("2 filtered out");
     browser("--no-such-flag").exits(2);
+    browser("--list --shard 2/2").exits(0).says("home/broken: test\n");
+    browser("--fail-fast --test-threads 1").exits(1).says("1 passed; 1 failed; 1 ignored");
+    browser("--last-failed").exits(1).says("0 passed; 1 failed; 1 ignored");
 
     cargo_test("--test broken -- panics --report-dir broken")
         .exits(1)

@@ -11,32 +11,33 @@ use serde_json::Value;
 
 use crate::support::*;
 
+pub fn program() -> std::path::PathBuf {
+    let named = std::env::var_os("CDPTEST_BROWSER").map(Into::into);
+    named.or_else(|| find::find(false)).expect("a browser")
+}
+
 pub struct OwnBrowser {
     child: std::process::Child,
     pub port: u16,
+    pub socket: String,
 }
 
 impl OwnBrowser {
-    pub fn start(project: &Project, url: &str) -> OwnBrowser {
-        let program = std::env::var_os("CDPTEST_BROWSER").map(Into::into).or_else(find::find);
-        let profile = project.temp.path().join("own");
-        let child = Command::new(program.expect("a browser"))
+    pub fn start(project: &Project, url: &str, flags: &[&str]) -> OwnBrowser {
+        let profile = tempfile::tempdir_in(&project.temp).unwrap().keep();
+        let child = Command::new(program())
+            .args(flags)
             .args(["--headless", "--no-sandbox", "--remote-debugging-port=0"])
             .args([&format!("--user-data-dir={}", profile.display()), url])
             .stderr(Stdio::null())
             .process_group(0)
             .spawn()
             .unwrap();
-        let port = || {
-            fs::read_to_string(profile.join("DevToolsActivePort"))
-                .ok()?
-                .split_once('\n')?
-                .0
-                .parse()
-                .ok()
-        };
-        eventually("the port is open", || port().is_some());
-        let browser = OwnBrowser { child, port: port().unwrap() };
+        let written = || fs::read_to_string(profile.join("DevToolsActivePort")).unwrap_or_default();
+        eventually("the port is open", || written().contains('\n'));
+        let port = written().lines().next().unwrap().parse().unwrap();
+        let socket = format!("ws://127.0.0.1:{}", written().replace('\n', ""));
+        let browser = OwnBrowser { child, port, socket };
         eventually("a tab is open", || !browser.tabs().is_empty());
         browser
     }

@@ -157,7 +157,11 @@ fn twenty_launches_leave_no_profile_and_touch_no_other() {
             let mut killed = start_and_reach_third(&project);
             killed.kill().unwrap();
             killed.wait().unwrap();
-            assert_eq!(leftovers(&project), 3);
+            eventually("the killed run's folder is gone", || leftovers(&project) == 2);
+            // As a machine that went down would leave it.
+            let abandoned = project.temp.path().join("cdptest-abandoned");
+            std::fs::create_dir(&abandoned).unwrap();
+            std::fs::write(abandoned.join(".cdptest-scratch"), "").unwrap();
         } else {
             project.run("run 1.txt").exits(0);
         }
@@ -192,4 +196,20 @@ fn a_programs_children_end_with_the_script() {
     project.write("a.txt", "exec sh -c 'sh -c \"sleep 600; : $0\" >/dev/null 2>&1 &' $WORK\nexec ps -A -ww -o args=\nstdout 'sleep 600; : '$WORK\n");
     project.run("run").exits(0);
     assert_no_browser_stays(&project);
+}
+
+#[test]
+fn a_kill_or_a_second_signal_leaves_no_program_and_no_profile() {
+    for signals in [&[Signal::KILL][..], &[Signal::INT, Signal::TERM]] {
+        let script = "navigate about:blank\nexec sh -c 'trap \"\" INT TERM; mkdir $1; sleep 600; : $0' $WORK $ARG1\n";
+        let project = Project::new(&[("a.txt", script)]);
+        let child = project.start(&format!("run -- {}", project.path("started").display()));
+        eventually("the program's start", || project.path("started").exists());
+        signals.iter().for_each(|signal| kill_process(Pid::from_child(&child), *signal).unwrap());
+        let code = child.wait_with_output().unwrap().status.code();
+        assert!(matches!((signals.len(), code), (1, None) | (2, Some(130 | 143))), "{code:?}");
+        assert_no_browser_stays(&project);
+        eventually("the folder's removal", || leftovers(&project) == 0);
+        assert_eq!(project.json("report.json")["verdict"], "incomplete");
+    }
 }

@@ -2,8 +2,9 @@
 
 mod bench;
 mod browser;
-#[path = "../../src/browser/find.rs"]
-mod find;
+mod chaos;
+mod fuzz;
+mod package;
 mod shell;
 mod suites;
 
@@ -20,6 +21,10 @@ const USAGE: &str = "usage: cargo xtask TASK
   validate        have other people's programs check what cdptest writes (see docs/architecture.md)
   leptos          test a Leptos app (needs the wasm32-unknown-unknown target)
   stress [ROUNDS] repeat the script fixtures with every core kept busy
+  chaos [ROUNDS]  kill the runner or Chrome at random moments, and check what is left
+  fuzz [MINUTES]  run the parser's and the redactor's property tests on new seeds
+  package         install from the crate and from git, and run a suite with each
+  scale           time cdptest on large inputs
   bench [WORK...] time cdptest beside Playwright (needs Node.js and npm)
   docs            write docs/commands.md and docs/record.schema.json from the code";
 
@@ -33,6 +38,12 @@ fn main() -> Result<()> {
         Some(("leptos", [])) => suites::leptos(),
         Some(("stress", [])) => suites::stress(50),
         Some(("stress", [rounds])) => suites::stress(rounds.parse()?),
+        Some(("chaos", [])) => chaos::run(200),
+        Some(("chaos", [rounds])) => chaos::run(rounds.parse()?),
+        Some(("fuzz", [])) => fuzz::run(10),
+        Some(("fuzz", [minutes])) => fuzz::run(minutes.parse()?),
+        Some(("package", [])) => package::run(),
+        Some(("scale", [])) => bench::scale::run(),
         Some(("bench", rest)) => bench::run(rest),
         Some(("docs", [])) => docs(),
         _ => bail!(USAGE),

@@ -52,7 +52,8 @@ pub fn validate(arguments: &[String]) -> Result<()> {
     let tools = target()?.join("validators");
     install_from_npm("tests/validators/tools", &tools)?;
     let mut test = cargo(&["test", "--locked", "--test", "validators"]);
-    test.args(arguments).env("VALIDATORS", tools).run()
+    test.args(arguments).env("VALIDATORS", tools).run()?;
+    cargo(&["test", "--locked", "--test", "product", "--", "--ignored"]).run()
 }
 
 pub fn leptos() -> Result<()> {

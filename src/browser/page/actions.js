@@ -285,6 +285,16 @@ const actionCalls = {
       },
     ),
 
+  canReadFiles() {
+    const input = /** @type {HTMLInputElement} */ (helper.prepared);
+    const files = [...(input.files ?? [])];
+    const read = (/** @type {File} */ file) => (file.size ? file.slice(0, 1) : file).text();
+    return Promise.all(files.map(read)).then(
+      () => true,
+      () => false,
+    );
+  },
+
   acceptFiles: (_, /** @type {number} */ count) =>
     attempt("input[type=file]", (element) => {
       if (inputType(element) !== "file")

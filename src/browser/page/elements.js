@@ -117,14 +117,6 @@ function openModal() {
 }
 
 /**
- * The role and name that Chrome's accessibility tree gives it.
- * @param {Element} element
- */
-function accessible(element) {
-  return /** @type {Element & {computedRole: string, computedName: string}} */ (element);
-}
-
-/**
  * @param {Element} element
  * @returns {element is HTMLInputElement | HTMLTextAreaElement}
  */

@@ -11,6 +11,7 @@ const calls = {
       .then(() => nextTask()),
   ...actionCalls,
   ...readCalls,
+  ...roleCalls,
   ...pictureCalls,
   ...outlineCalls,
   ...steadyCalls,
@@ -20,6 +21,7 @@ const calls = {
 const helper = {
   /** @type {Element | null} The element that was last aimed at, or the frame that was led into. */
   prepared: null,
+  listForRoles,
 
   /**
    * @param {string} name
@@ -27,9 +29,13 @@ const helper = {
    * @param {unknown[]} args
    */
   async run(name, budget, args) {
+    // Only a call about a locator can be repeated.
+    if (Object(args[0]).parts)
+      Object.assign(told, { areUsed: false, renewableUntil: performance.now() + budget });
     try {
       return { value: (await calls[name](performance.now() + budget, ...args)) ?? null };
     } catch (error) {
+      if (error instanceof StaleRoles) return "stale";
       if (error instanceof IntoFrame) {
         helper.prepared = error.frame;
         // A lazy frame would read as empty.
@@ -48,6 +54,8 @@ const helper = {
             ? { reason, wanted: missing?.wanted, offered: missing?.offered() ?? [] }
             : reason,
       };
+    } finally {
+      if (Object(args[0]).parts) told.renewableUntil = 0;
     }
   },
 };

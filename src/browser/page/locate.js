@@ -124,12 +124,11 @@ function matchPart({ kind, value, role, index }, scopes) {
     }
   }
   if (kind === "role") {
-    const found = inside(scopes)
-      .map(accessible)
-      .filter(
-        (each) =>
-          each.computedRole === role && (value === null || collapse(each.computedName) === value),
-      );
+    const found = inside(scopes).filter(
+      (each) =>
+        accessible(each).computedRole === role &&
+        (value === null || collapse(accessible(each).computedName) === value),
+    );
     const modal = found.length > 0 ? openModal() : undefined;
     return found.filter((each) => isExposed(each, modal));
   }

@@ -68,6 +68,12 @@ function refusalOf(element) {
 
 /** @type {Calls} */
 const vicinityCalls = {
+  locators() {
+    const named = treeNodes(document.documentElement).map((node) => node.locator);
+    const all = new Set([...named, ...inside([document]).flatMap(selectorsOf)]);
+    return [...all].filter((each) => each && each.length < 120);
+  },
+
   vicinity(_, /** @type {Locator} */ locator) {
     const { found, used } = longestMatch(locator);
     const nodes = treeNodes(document.documentElement);

@@ -40,6 +40,7 @@ async function nextChange() {
   });
   // An observer is called in the middle of the page's update.
   await nextTask();
+  renewRoles();
 }
 
 /**

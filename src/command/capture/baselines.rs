@@ -26,7 +26,7 @@ impl Baselines {
     /// Notes that a check of the stdout buffer has held. `wanted` is its pattern or text.
     pub(in crate::command) fn checked(&mut self, wanted: &str, matches: impl Fn(&str) -> bool) {
         let names_it = CREATED.split(' ').any(|word| wanted.contains(word)) && matches(CREATED);
-if names_it || wanted.contains(CREATED) {
+        if names_it || wanted.contains(CREATED) {
             self.in_buffer.map(|step| self.unexpected.remove(&step));
         }
     }

@@ -20,7 +20,7 @@ pub fn render(record: &RunRecord, cases: &[(&Entry, Arc<Case>)]) -> String {
             "tool": {"name": "cdptest", "version": run.cdptest},
             "summary": {
                 "tests": summary.total,
-                "passed": summary.passed,
+                "passed": summary.passed + summary.flaky,
                 "failed": summary.problems(),
                 "skipped": summary.skipped,
                 "pending": summary.running + summary.pending,
@@ -37,7 +37,7 @@ pub fn render(record: &RunRecord, cases: &[(&Entry, Arc<Case>)]) -> String {
 
 fn test(record: &RunRecord, entry: &Entry, case: &Case) -> Value {
     let status = match entry.status {
-        Status::Passed => "passed",
+        Status::Passed | Status::Flaky => "passed",
         Status::Failed | Status::Invalid | Status::Error => "failed",
         Status::Skipped => "skipped",
         Status::Running | Status::Pending => "pending",
@@ -58,7 +58,8 @@ fn test(record: &RunRecord, entry: &Entry, case: &Case) -> Value {
         "trace": (!case.details.is_empty()).then_some(&case.details),
         "filePath": case.file,
         "line": case.line,
-        "flaky": entry.repeats.map(|repeats| repeats.is_mixed()),
+        "flaky": entry.status == Status::Flaky || entry.repeats.is_some_and(|it| it.is_mixed()),
+        "retries": entry.retries,
         "browser": record.run.browser,
         "attachments": Vec::from_iter(case.attachments.iter().map(attachment)),
     }))

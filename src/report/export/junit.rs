@@ -13,12 +13,14 @@ struct Junit<'a> {
     record: &'a RunRecord,
     cases: &'a [(&'a Entry, Arc<Case>)],
     errors: usize,
+    failures: usize,
 }
 
 pub fn render(record: &RunRecord, cases: &[(&Entry, Arc<Case>)]) -> String {
     let summary = &record.summary;
-    let errors = summary.invalid + summary.error + summary.unfinished();
-    let xml = Junit { record, cases, errors }.to_string() + "\n";
+    let errors = summary.invalid + summary.error + summary.unfinished() + record.run.gaps.len();
+    let failures = summary.failed + if record.run.fail_on_flaky { summary.flaky } else { 0 };
+    let xml = Junit { record, cases, errors, failures }.to_string() + "\n";
     // Names are not cleaned, and XML has no way to write these.
     xml.replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }

@@ -1,6 +1,8 @@
 //! Times the same work with cdptest and with Playwright, on the same browser and server.
 
 mod flows;
+mod memory;
+pub mod scale;
 mod stage;
 
 use std::time::Instant;
