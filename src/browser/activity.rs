@@ -10,6 +10,7 @@ use super::connection::{Listener, Session};
 use super::journal::Journal;
 use super::navigation::Frames;
 use super::network::Requests;
+use super::reuse::Footprint;
 use super::screencast::FrameSender;
 use super::scripts::{Script, Scripts};
 use super::standing::Kind;
@@ -23,6 +24,7 @@ pub struct Activity {
     /// The frames that run in a process of their own, by frame id.
     pub frame_sessions: HashMap<String, Session>,
     pub requests: Requests,
+    pub footprint: Footprint,
     pub startup: Startup,
     pub scripts: Scripts,
     /// With the number of the document that it was used in.
@@ -103,12 +105,15 @@ impl Page {
                 activity.startup = Startup::default();
             }
             "Network" if activity.is_spare => {}
-            "Network" => activity.requests.hear(
-                session,
-                event,
-                &self.shared.journal,
-                &mut activity.startup,
-            )?,
+            "Network" => {
+                activity.footprint.hear(event);
+                activity.requests.hear(
+                    session,
+                    event,
+                    &self.shared.journal,
+                    &mut activity.startup,
+                )?
+            }
             "Runtime" => activity.startup.hear(session, event)?,
             "Input" => activity.drag_data = Some(event.read::<DragIntercepted>()?.data),
             // Whether it has parsed or not, it may be named in an error.
@@ -129,6 +134,7 @@ impl Page {
     ) {
         let session = parent.with_id(Some(&session_id));
         let frame_id = target_info.target_id;
+        self.forbid_reuse();
         self.activity.send_modify(|activity| {
             drop(activity.frame_sessions.insert(frame_id.clone(), session.clone()))
         });

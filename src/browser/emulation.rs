@@ -152,6 +152,7 @@ impl Page {
         }
         if let Some(Position(north, east)) = change.position {
             let grant = json!({"permission": {"name": "geolocation"}, "setting": "granted", "browserContextId": self.context});
+            self.forbid_reuse();
             self.answer(deadline, self.browser().send(Raw::new("Browser.setPermission", grant)))
                 .await?;
             let place = SetGeolocationOverrideParams {

@@ -36,7 +36,9 @@ const FLAGS: &[&str] = &[
     "--disable-extensions",
     "--disable-field-trial-config",
     "--disable-sync",
-    "--disable-features=MediaRouter,OptimizationHints,PaintHolding,Translate",
+    // `RenderDocument` builds a new compositor for each document.
+    "--disable-features=MediaRouter,OptimizationHints,PaintHolding,RenderDocument,Translate",
+    "--enable-features=NetworkServiceInProcess2",
     "--password-store=basic",
     "--use-mock-keychain",
     // Every tab behaves as the one in front, and takes input from its first moment.

@@ -30,6 +30,7 @@ mod page;
 mod pool;
 mod prose;
 mod reading;
+mod reuse;
 mod roles;
 mod rtc;
 mod screencast;

@@ -237,6 +237,11 @@ impl Requests {
             .map(|request| request.exchange.label())
     }
 
+    /// No reply is to come that could set a cookie.
+    pub fn are_answered(&self) -> bool {
+        self.pending.values().all(|pending| pending.exchange.status.is_some())
+    }
+
     pub fn is_pending(&self, id: &str) -> bool {
         self.pending.contains_key(id)
     }

@@ -109,6 +109,7 @@ impl Page {
         params: Value,
         deadline: Deadline,
     ) -> Result<Value> {
+        self.forbid_reuse();
         match self.answer(deadline, self.session.call(Raw::new(method, params))).await {
             Err(BrowserError::Protocol { message, .. })
                 if message.contains("wasn't found") || message.contains("Invalid parameters") =>

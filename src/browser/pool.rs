@@ -1,14 +1,17 @@
 //! Owns the run's browsers: starts one when a page is first needed, and again if it has died.
 
+use std::collections::VecDeque;
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, PoisonError};
 
 use tokio::sync::Mutex;
+use tokio::task::JoinHandle;
 use url::Url;
 
 use super::Result;
 use super::connection::Session;
 use super::launch::Browser;
+use super::reuse::Wiped;
 use super::scripts::Library;
 use crate::redact::KnownSecrets;
 
@@ -21,6 +24,8 @@ pub struct BrowserOptions {
     pub remote: Vec<Url>,
     /// The id of the tab to use there, in place of new ones.
     pub tab: Option<String>,
+    /// Whether a tab may be wiped and used again.
+    pub reuses_tabs: bool,
     pub coverage: bool,
     pub ready: Option<String>,
     pub fail_on_page_error: bool,
@@ -34,6 +39,8 @@ pub struct BrowserPool {
     options: BrowserOptions,
     /// One for each remote browser. Of our own two, the second has a fake camera and microphone.
     slots: Vec<Slot>,
+    /// The tabs that are being wiped, or have been.
+    spares: std::sync::Mutex<VecDeque<JoinHandle<Option<Wiped>>>>,
     product: OnceLock<String>,
     pub(super) library: Arc<Library>,
 }
@@ -55,6 +62,7 @@ impl BrowserPool {
             options,
             library: Arc::default(),
             slots: std::iter::repeat_with(Slot::default).take(count).collect(),
+            spares: Default::default(),
             product: OnceLock::new(),
         }
     }
@@ -85,6 +93,15 @@ impl BrowserPool {
         let browser = launched.as_ref().map_err(Clone::clone)?;
         self.product.get_or_init(|| browser.product.clone());
         Ok((browser.session.clone(), seat))
+    }
+
+    pub(super) fn keep(&self, wiping: JoinHandle<Option<Wiped>>) {
+        self.spares.lock().unwrap_or_else(PoisonError::into_inner).push_back(wiping);
+    }
+
+    pub(super) async fn spare(&self) -> Option<Wiped> {
+        let wiping = self.spares.lock().unwrap_or_else(PoisonError::into_inner).pop_front()?;
+        wiping.await.ok()?.filter(|wiped| wiped.browser.cause_of_end().is_none())
     }
 
     async fn start(&self, remote: Option<usize>, has_media: bool) -> Result<Browser> {

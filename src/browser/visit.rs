@@ -21,11 +21,13 @@ use super::coverage::Collector;
 use super::journal::Journal;
 use super::mock::Mocks;
 use super::pool::Seat;
+use super::reuse::Wiped;
 use super::scripts::Library;
 use super::standing::Standing;
 use super::wire::{Attached, Event, Raw};
 use super::{BrowserError, BrowserPool, Deadline, Page, Result};
 
+const SPARE_TIMEOUT: Duration = Duration::from_secs(5);
 const OPEN_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// What the tabs of one script share.
@@ -53,6 +55,8 @@ pub struct Visit {
     pub wants_media: bool,
     users: Vec<User>,
     seats: Vec<Seat>,
+    /// How many scripts have had its tab before.
+    uses: usize,
     user_name: String,
 }
 
@@ -116,6 +120,7 @@ impl Visit {
             downloads: PathBuf::new(),
             users: Vec::new(),
             seats: Vec::new(),
+            uses: 0,
             wants_media: false,
             user_name,
         }
@@ -128,8 +133,33 @@ impl Visit {
         }
         match self.pool.options().tab.clone().filter(|_| self.users.is_empty()) {
             Some(tab) => self.enter_existing(&tab).await,
-            None => self.new_tab().await,
+            None => match self.take_over_spare().await {
+                Some(page) => Ok(page),
+                None => self.new_tab().await,
+            },
         }
+    }
+
+    async fn take_over_spare(&mut self) -> Option<Page> {
+        let pool = Some(&self.pool).filter(|_| self.users.is_empty() && !self.wants_media)?;
+        let Wiped { browser, context, tab, uses } = pool.spare().await?;
+        self.add_user(&browser, context);
+        let attach = Raw::new("Target.attachToTarget", json!({"targetId": tab, "flatten": true}));
+        let attaching = async {
+            browser.send(attach).await.ok()?;
+            let page = self.tab_where(|page| page.id == tab).await;
+            page.wait_until_set_up().await.ok().map(|()| page)
+        };
+        let Some(page) = Deadline::after(SPARE_TIMEOUT).limit(attaching).await.flatten() else {
+            // It has died while it waited, which is nothing to this script.
+            self.users.pop().inspect(User::leave);
+            self.shared.tabs.send_replace(Vec::new());
+            self.shared.journal.send_modify(|journal| journal.alarm = None);
+            return None;
+        };
+        self.uses = uses + 1;
+        self.switch_to(page.clone());
+        Some(page)
     }
 
     /// The tab is left as it is: its size, its page and its cookies, and afterwards open.
@@ -162,6 +192,10 @@ impl Visit {
     /// The current tab, if one has been opened.
     pub fn open_page(&self) -> Option<&Page> {
         self.user()?.trail.iter().rfind(|page| !page.is_closed())
+    }
+
+    pub fn has_reused_tab(&self) -> bool {
+        self.uses > 0
     }
 
     pub fn user_name(&self) -> &str {
@@ -237,6 +271,11 @@ impl Visit {
         let create =
             CreateBrowserContextParams { dispose_on_detach: Some(true), ..Default::default() };
         let Created { browser_context_id: context } = browser.call(create).await?;
+        self.add_user(browser, context.clone());
+        Ok(context)
+    }
+
+    fn add_user(&mut self, browser: &Session, context: String) {
         browser.listen_for_tabs(&context, Some(Arc::new(TabListener(self.shared.clone()))));
         browser.post(SetDownloadBehaviorParams {
             browser_context_id: Some(context.clone().into()),
@@ -247,10 +286,9 @@ impl Visit {
         self.users.push(User {
             name: self.user_name.clone(),
             browser: browser.clone(),
-            context: context.clone(),
+            context,
             trail: Vec::new(),
         });
-        Ok(context)
     }
 
     async fn tab_where(&self, is_wanted: impl Fn(&Page) -> bool) -> Page {
@@ -349,20 +387,42 @@ impl Page {
     }
 }
 
+impl User {
+    fn leave(&self) {
+        self.browser.listen_for_tabs(&self.context, None);
+        match context_id(&self.context) {
+            Some(context) => self.browser.post(DisposeBrowserContextParams::new(context)),
+            None => self.browser.post(Raw::new(
+                "Target.detachFromTarget",
+                json!({"sessionId": self.trail[0].session.id()}),
+            )),
+        }
+    }
+}
+
+impl Shared {
+    pub(super) fn forget(&self) {
+        self.standing.forget_sessions();
+        // The tabs and what they share refer to each other.
+        self.tabs.send_replace(Vec::new());
+    }
+}
+
 impl Drop for Visit {
     fn drop(&mut self) {
-        for user in &self.users {
-            user.browser.listen_for_tabs(&user.context, None);
-            match context_id(&user.context) {
-                Some(context) => user.browser.post(DisposeBrowserContextParams::new(context)),
-                None => user.browser.post(Raw::new(
-                    "Target.detachFromTarget",
-                    json!({"sessionId": user.trail[0].session.id()}),
-                )),
+        let is_plain = self.pool.options().reuses_tabs
+            && !self.wants_media
+            && self.users.len() == 1
+            && !self.downloads.exists();
+        let tabs = self.shared.tabs.borrow().clone();
+        match (&tabs[..], tokio::runtime::Handle::try_current()) {
+            ([tab], Ok(runtime)) if is_plain && tab.only_origin().is_some() => {
+                self.pool.keep(runtime.spawn(tab.clone().wiped(self.uses)))
+            }
+            _ => {
+                self.users.iter().for_each(User::leave);
+                self.shared.forget();
             }
         }
-        self.shared.standing.forget_sessions();
-        // The tabs and what they share refer to each other.
-        self.shared.tabs.send_replace(Vec::new());
     }
 }

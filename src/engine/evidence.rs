@@ -61,6 +61,7 @@ pub async fn gather(
         Some(_) => engine.served.clone().map(|folder| Served { folder, lasts: true }),
         None => Some(Served { folder: state.work.clone(), lasts: false }),
     };
+    draft.reused_tab = state.visit.has_reused_tab();
     let write_error = state.keeper.write_error.take();
     // The browser can discard the pages meanwhile.
     drop(state);

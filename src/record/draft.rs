@@ -37,6 +37,7 @@ pub struct Draft {
     pub accept: Vec<String>,
     pub unused_baselines: Vec<String>,
     pub has_coverage: bool,
+    pub reused_tab: bool,
     pub page_errors: Vec<String>,
     /// The text of each sourced file. Here, as in steps and failures, the script's own has no name.
     pub sourced: BTreeMap<String, String>,
@@ -108,6 +109,7 @@ impl Draft {
             accept: Vec::new(),
             unused_baselines: Vec::new(),
             has_coverage: false,
+            reused_tab: false,
             page_errors: Vec::new(),
             sourced: BTreeMap::new(),
             secret_literals: BTreeMap::new(),
@@ -186,6 +188,7 @@ impl Draft {
             requests_left_out: self.requests_left_out,
             rerun: (!self.rerun.is_empty()).then(|| redactor.clean_command(&self.rerun)),
             checks: self.checks,
+            reused_tab: self.reused_tab,
             is_detail: script.is_detail(),
             is_main_cdp: script.dialect == Dialect::MainCdp,
             accept: (steps

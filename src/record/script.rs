@@ -42,6 +42,9 @@ pub struct ScriptRecord {
     pub is_detail: bool,
     #[serde(default)]
     pub is_main_cdp: bool,
+    /// Its tab was an earlier script's, wiped.
+    #[serde(default)]
+    pub reused_tab: bool,
     /// How many of its steps were checks.
     pub checks: Option<usize>,
     /// In milliseconds.

@@ -1,5 +1,8 @@
 //! Which names are sensitive, and which inherited variables may be shown.
 
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
 use globset::{Glob, GlobMatcher};
 
 /// Whether a variable, header or field of this name is taken to hold a credential.
@@ -40,11 +43,11 @@ impl Allowlist {
     }
 
     pub fn allows(&self, name: &str) -> bool {
-        let mut harmless = include_str!("harmless.list")
-            .lines()
-            .filter(|line| !line.starts_with('#'))
-            .flat_map(str::split_whitespace);
-        harmless.any(|known| known == name)
+        static HARMLESS: LazyLock<HashSet<&str>> = LazyLock::new(|| {
+            let lines = include_str!("harmless.list").lines().filter(|line| !line.starts_with('#'));
+            lines.flat_map(str::split_whitespace).collect()
+        });
+        HARMLESS.contains(name)
             || self.names.iter().any(|allowed| allowed == name)
             || (!is_sensitive(name)
                 && self.wildcards.iter().any(|wildcard| wildcard.is_match(name)))

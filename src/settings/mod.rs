@@ -47,6 +47,7 @@ pub struct Settings {
     pub shard: Option<(usize, usize)>,
     pub connect: Vec<Url>,
     pub headed: bool,
+    pub reuse_tabs: bool,
     pub slow: Duration,
     pub pause_on_failure: bool,
     pub open: bool,
@@ -103,6 +104,7 @@ impl Settings {
             timeout: Duration::from_secs(10),
             script_timeout: Duration::from_secs(120),
             coverage: true,
+            reuse_tabs: true,
             port: 9222,
             ..Settings::default()
         };

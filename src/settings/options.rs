@@ -192,6 +192,12 @@ pub const OPTIONS: &[Setting] = &[
         apply: |settings, text| remote(text).map(|url| settings.connect.push(url)),
     },
     Setting {
+        name: "reuse-tabs",
+        kind: Kind::Switch,
+        help: "Wipe a script's tab for the next one, where that leaves no trace [default: on]",
+        apply: |settings, text| set(&mut settings.reuse_tabs, switch(text)?),
+    },
+    Setting {
         name: "headed",
         kind: Kind::Switch,
         help: "Show the browser's window",

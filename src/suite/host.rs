@@ -43,6 +43,7 @@ impl Host {
             headed: settings.headed,
             remote: settings.connect.clone(),
             tab: settings.tab.clone(),
+            reuses_tabs: settings.reuse_tabs && settings.connect.is_empty(),
             coverage: settings.coverage,
             ready: settings.ready.clone(),
             credentials: has_output.then(|| KnownSecrets::new(Redactor::default())),

@@ -10,7 +10,7 @@ use crate::system::busy_time;
 pub const TICK: Duration = Duration::from_millis(40);
 /// Each script's page costs memory, however many cores there are.
 const MOST_EXTRA: usize = 16;
-/// The share of the cores that may be busy when one more script starts.
+/// The share of the cores that may be busy when more scripts start.
 const IDLE_BELOW: f64 = 0.65;
 
 const FOR_EACH_REMOTE: usize = 4;
@@ -19,6 +19,8 @@ pub struct Pace {
     cores: usize,
     usual: usize,
     pub most: usize,
+    /// How many more the last idle tick lets in.
+    places: usize,
     last_look: Option<(Instant, Duration)>,
 }
 
@@ -28,7 +30,7 @@ impl Pace {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let (usual, most) =
             jobs.map_or((2 * cores, 2 * cores + MOST_EXTRA.min(4 * cores)), |jobs| (jobs, jobs));
-        Pace { cores, usual, most, last_look: None }
+        Pace { cores, usual, most, places: 0, last_look: None }
     }
 
     /// This machine's load says nothing of a remote browser's.
@@ -39,10 +41,16 @@ impl Pace {
 
     pub fn admits(&mut self, running: usize) -> bool {
         if running < self.usual {
-            self.last_look = None;
+            (self.last_look, self.places) = (None, 0);
             return true;
         }
-        running < self.most && busy_time().is_some_and(|busy| self.was_idle(Instant::now(), busy))
+        if self.places == 0 && busy_time().is_some_and(|busy| self.was_idle(Instant::now(), busy)) {
+            // One script that starts keeps about one core busy.
+            self.places = self.cores;
+        }
+        let admits = running < self.most && self.places > 0;
+        self.places -= usize::from(admits);
+        admits
     }
 
     /// Whether the time since the last look, of a tick at least, was mostly idle.
@@ -61,7 +69,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn one_more_is_let_in_after_each_idle_tick_and_none_after_a_busy_one() {
+    fn more_are_let_in_after_each_idle_tick_and_none_after_a_busy_one() {
         let mut pace = Pace { cores: 2, ..Pace::new(None) };
         let start = Instant::now();
         let looks = [(0, 0), (50, 20), (51, 20), (100, 115), (150, 120)];

@@ -105,6 +105,7 @@ fn routes() -> axum::Router {
         .route("/endless", get(endless))
         .route("/slow", get(slow))
         .route("/cached", get(cached))
+        .route("/hints", get(async || [("accept-ch", "Sec-CH-UA-Arch")]))
         .route(
             "/session",
             get(async || [(header::SET_COOKIE, "sid=undeclared-session-4711; HttpOnly")]),

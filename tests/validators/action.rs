@@ -10,9 +10,11 @@ fn action() -> String {
 
 /// actionlint reads only an action's metadata, so its steps are checked as those of a workflow.
 #[test]
-fn actionlint_accepts_it_and_the_manuals_workflow() {
-    let manual = std::fs::read_to_string(source("docs/ci.md")).unwrap();
-    let example = manual.split("```yaml\n").nth(1).unwrap().split("```").next().unwrap();
+fn actionlint_accepts_it_and_the_manuals_workflows() {
+    let [example, shards] = ["docs/ci.md", "docs/large-suites.md"].map(|page| {
+        let manual = std::fs::read_to_string(source(page)).unwrap();
+        manual.split("```yaml\n").nth(1).unwrap().split("```").next().unwrap().to_owned()
+    });
     let example = example.replace("OWNER/cdptest@main", "./");
     let inputs = ["run", "working-directory", "artifact-name"]
         .map(|name| format!("{name}: {{type: string}}"));
@@ -25,6 +27,7 @@ fn actionlint_accepts_it_and_the_manuals_workflow() {
         ("action.yml", &action()),
         (".git/HEAD", ""),
         (".github/workflows/example.yml", &example),
+        (".github/workflows/shards.yml", &shards),
         (".github/workflows/steps.yml", &steps),
     ]);
     let lint = || Command::new("actionlint").current_dir(project.path("")).ran();

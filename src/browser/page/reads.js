@@ -76,6 +76,12 @@ const readCalls = {
       if (!wanted) throw new Setback("stuck", `\`${locator.text}\` is still visible`);
     }),
 
+  /** Writing the document anew takes away its frames, and all listeners of it and its window. */
+  silence() {
+    document.open();
+    document.close();
+  },
+
   storage(_, /** @type {Record<string, string>} */ items) {
     for (const [key, value] of Object.entries(items)) localStorage.setItem(key, value);
     const keys = Array.from(

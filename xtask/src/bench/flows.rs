@@ -1,6 +1,6 @@
 //! The benchmark's work, described once and written out for both tools.
 
-use Step::{Click, Compare, Count, Enter, Open, Text};
+use Step::{Click, Compare, Count, Enter, Open, Screenshot, Text};
 
 pub struct Workload {
     pub name: &'static str,
@@ -29,6 +29,7 @@ pub enum Step {
     Count(&'static str, usize),
     /// Compares an element with its baseline.
     Compare(&'static str),
+    Screenshot,
 }
 
 pub fn workloads() -> Vec<Workload> {
@@ -42,6 +43,11 @@ pub fn workloads() -> Vec<Workload> {
         workers: &[1, 2, 3, 4],
     };
     let todos = |app, count| (0..count).map(|number| todo_flow(app, number)).collect();
+    // These are kept out of all tuning.
+    let held_out = |number: usize| {
+        todo_flow(["react", "vue", "angularjs", "knockoutjs"][number / 2 % 4], number)
+    };
+    let pictured = |number| todo_flow("backbone", number).into_iter().chain([Screenshot]).collect();
     let waiting = |_| {
         vec![Open("/wait".into()), Click("button".into()), Text("output".into(), "done".into())]
     };
@@ -64,19 +70,27 @@ pub fn workloads() -> Vec<Workload> {
     };
     vec![
         workload("flows", "40 flows, Backbone TodoMVC", todos("backbone", 40)),
-        workload("knockout", "40 flows, Knockout TodoMVC", todos("knockoutjs", 40)),
+        workload("apps", "40 flows, four other TodoMVC apps", (0..40).map(held_out).collect()),
+        Workload {
+            coverage: true,
+            ..workload(
+                "pictured",
+                "40 Backbone flows, each with a screenshot and coverage",
+                (0..40).map(pictured).collect(),
+            )
+        },
         Workload {
             workers: &[1],
             ..workload("cold", "1 flow from a cold start", todos("backbone", 1))
         },
         Workload {
-            workers: &[2, 4, 6, 8],
+            workers: &[4, 6, 8, 12],
             ..workload("waiting", "24 scripts that wait 1.1 s", (0..24).map(waiting).collect())
         },
         Workload {
             passes: false,
             timeout: 1000,
-            workers: &[2, 3, 4, 6],
+            workers: &[3, 4, 6, 12],
             ..workload("failing", "12 scripts that fail after 1 s", (0..12).map(failing).collect())
         },
         workload("visual", "20 visual comparisons", (0..20).map(visual).collect()),
@@ -120,13 +134,15 @@ pub fn as_script(flow: &[Step]) -> String {
         Click(target) => format!("click '{target}'\n"),
         Text(target, text) => format!("text '{target}'\nstdout '^{text}$'\n"),
         Compare(target) => format!("screenshot-compare '{target}'\n"),
+        Screenshot => "screenshot\n".to_owned(),
         Count(target, count) => format!("count '{target}'\nstdout '^{count}$'\n"),
     };
     flow.iter().map(line).collect()
 }
 
 pub fn as_playwright_spec(Workload { flows, coverage, .. }: &Workload) -> String {
-    let line = |step: &Step| match step {
+    let line = |step: &Step| {
+        match step {
         Open(path) => format!("  await page.goto('{path}');\n"),
         Enter(field, text) => format!(
             "  await page.locator('{field}').fill('{text}');\n  await page.keyboard.press('Enter');\n"
@@ -138,9 +154,11 @@ pub fn as_playwright_spec(Workload { flows, coverage, .. }: &Workload) -> String
         Compare(target) => {
             format!("  await expect(page.locator('{target}')).toHaveScreenshot();\n")
         }
+        Screenshot => "  await page.screenshot({ path: test.info().outputPath('page.png'), fullPage: true });\n".to_owned(),
         Count(target, count) => {
             format!("  await expect(page.locator('{target}')).toHaveCount({count});\n")
         }
+    }
     };
     let test = |(number, flow): (usize, &Vec<Step>)| {
         format!(

@@ -34,7 +34,7 @@ pub fn run(names: &[String]) -> Result<()> {
     let interfaces: String =
         stage.interfaces.iter().map(|interface| format!(" {} |", interface.title())).collect();
     println!(
-        "| Work | Playwright |{interfaces}\n|---|---|{}",
+        "| Work | Playwright |{interfaces} MB, Playwright and `cdptest run` |\n|---|---|---|{}",
         "---|".repeat(stage.interfaces.len())
     );
     rows.iter().for_each(|row| println!("{row}"));
@@ -54,8 +54,6 @@ fn measure(stage: &Stage, workload: &Workload) -> Result<String> {
     let playwright = |workers| {
         time(&format!("Playwright, {workers} workers"), &|| stage.playwright(workload, workers))
     };
-    let cdptest =
-        |interface: Interface| time(interface.title(), &|| stage.cdptest(workload, interface));
 
     // Trying the worker counts also warms both sides' files.
     let scale = std::thread::available_parallelism()?.get().div_ceil(2);
@@ -73,7 +71,7 @@ fn measure(stage: &Stage, workload: &Workload) -> Result<String> {
     for _ in 0..ROUNDS {
         theirs.push(playwright(best.1)?);
         for (times, interface) in ours.iter_mut().zip(&stage.interfaces) {
-            times.push(cdptest(*interface)?);
+            times.push(time(interface.title(), &|| stage.cdptest(workload, *interface, best.1))?);
         }
     }
     let (their_median, their_cell) = summarize(theirs);
@@ -82,7 +80,18 @@ fn measure(stage: &Stage, workload: &Workload) -> Result<String> {
         .map(summarize)
         .map(|(median, cell)| format!(" {cell}, **{:.1}x** |", their_median / median))
         .collect();
-    Ok(format!("| {} | {their_cell}, workers: {} |{cells}", workload.title, best.1))
+    // Watching takes time, so it has runs of its own.
+    let peak = |run: &dyn Fn() -> Result<()>| {
+        stage.megabytes.set(Some(0.0));
+        run().map(|()| stage.megabytes.take().unwrap_or_default())
+    };
+    let their_peak = peak(&|| stage.playwright(workload, best.1))?;
+    let our_peak = peak(&|| stage.cdptest(workload, Interface::Cli, best.1))?;
+    let memory = format!("{their_peak:.0} and {our_peak:.0}, **{:.1}x**", their_peak / our_peak);
+    let row =
+        format!("| {} | {their_cell}, workers: {} |{cells} {memory} |", workload.title, best.1);
+    eprintln!("{row}");
+    Ok(row)
 }
 
 fn summarize(mut times: Vec<f64>) -> (f64, String) {

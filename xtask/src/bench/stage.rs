@@ -1,5 +1,6 @@
 //! Sets up both tools in the target folder, runs them, and checks their verdicts.
 
+use std::cell::Cell;
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
@@ -36,6 +37,8 @@ pub struct Stage {
     browser: PathBuf,
     url: String,
     server: Child,
+    /// While it is set, each command is watched, and leaves its peak memory here.
+    pub megabytes: Cell<Option<f64>>,
 }
 
 impl Stage {
@@ -46,7 +49,7 @@ impl Stage {
         install_from_npm("xtask/bench", &folder)?;
         // A user's crate, with cargo's default profile.
         let manifest = format!(
-            "[package]\nname = 'bench'\nedition = '2024'\n[workspace]\n[dev-dependencies]\ncdptest.path = {:?}\n\
+            "[package]\nname = 'bench'\nedition = '2024'\n[workspace]\n[dev-dependencies]\ncdptest = {{ path = {:?}, default-features = false }}\n\
              [[test]]\nname = 'browser'\npath = 'harness.rs'\nharness = false\n",
             root()
         );
@@ -64,7 +67,15 @@ impl Stage {
         let nextest = which::which("cargo-nextest").ok().map(|_| Interface::Nextest);
         let interfaces =
             [Interface::Cli, Interface::CargoTest].into_iter().chain(nextest).collect();
-        Ok(Stage { interfaces, folder, cli: target.join("release/cdptest"), browser, url, server })
+        Ok(Stage {
+            interfaces,
+            folder,
+            cli: target.join("release/cdptest"),
+            browser,
+            url,
+            server,
+            megabytes: Cell::default(),
+        })
     }
 
     pub fn write(&self, workload: &Workload) -> Result<()> {
@@ -90,12 +101,15 @@ impl Stage {
         Ok(())
     }
 
-    pub fn cdptest(&self, workload: &Workload, interface: Interface) -> Result<()> {
+    /// nextest gets as many `workers` as Playwright. The others choose for themselves.
+    pub fn cdptest(&self, workload: &Workload, interface: Interface, workers: usize) -> Result<()> {
         let _ = fs::remove_dir_all(self.folder.join("report"));
         let run = match interface {
             Interface::Cli => command(&self.cli, &["run", "--root", "scripts"]),
             Interface::CargoTest => cargo(&["test"]),
-            Interface::Nextest => cargo(&["nextest", "run", "--no-fail-fast"]),
+            Interface::Nextest => {
+                cargo(&["nextest", "run", "--no-fail-fast", &format!("--test-threads={workers}")])
+            }
         };
         let printed = self.execute(run, workload)?;
         let record: serde_json::Value =
@@ -109,14 +123,20 @@ impl Stage {
 
     /// Playwright's configuration reads the same variables.
     fn execute(&self, mut command: Command, workload: &Workload) -> Result<String> {
-        let output = command
+        command
             .current_dir(&self.folder)
             .env("CDPTEST_BROWSER", &self.browser)
             .env("CDPTEST_URL", &self.url)
             .env("CDPTEST_TIMEOUT", format!("{}ms", workload.timeout))
             .env("CDPTEST_COVERAGE", workload.coverage.to_string())
-            .env("CDPTEST_REPORT_DIR", "report")
-            .output()?;
+            .env("CDPTEST_REPORT_DIR", "report");
+        let output = match self.megabytes.get() {
+            None => command.output()?,
+            Some(_) => super::memory::output(&mut command).map(|(output, peak)| {
+                self.megabytes.set(Some(peak));
+                output
+            })?,
+        };
         let printed =
             String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
         ensure!(

@@ -1,0 +1,168 @@
+//! Wipes a script's tab for the next script, which saves starting a process.
+//!
+//! That is done only where all that the script can have left is known: one tab, one origin over
+//! plain HTTP, and no worker. In any doubt the context is discarded.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use chromiumoxide::cdp::browser_protocol::target::DisposeBrowserContextParams;
+use chromiumoxide::cdp::js_protocol::runtime::EvaluateParams;
+use futures_util::future::try_join_all;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::{Value, json};
+use url::Url;
+
+use super::activity::Activity;
+use super::connection::Session;
+use super::evaluate::Evaluated;
+use super::wire::{Event, Raw};
+use super::{Deadline, Page};
+
+const WIPE_LIMIT: Duration = Duration::from_secs(2);
+/// A process grows with each document.
+const MOST_USES: usize = 50;
+/// Chrome remembers what these say, somewhere that cannot be wiped.
+const LASTING_HEADERS: [&str; 10] = [
+    "accept-ch",
+    "alt-svc",
+    "cross-origin-opener-policy",
+    "nel",
+    "origin-agent-cluster",
+    "proxy-authenticate",
+    "report-to",
+    "set-login",
+    "use-as-dictionary",
+    "www-authenticate",
+];
+
+/// A blank tab, alone in its context, with no session.
+pub struct Wiped {
+    pub browser: Session,
+    pub context: String,
+    pub tab: String,
+    pub uses: usize,
+}
+
+/// Where a tab has been.
+#[derive(Default)]
+pub struct Footprint {
+    origin: Option<url::Origin>,
+    pub is_in_doubt: bool,
+}
+
+#[derive(Deserialize)]
+struct Traffic {
+    #[serde(alias = "response")]
+    request: Option<Message>,
+    #[serde(default)]
+    headers: BTreeMap<String, IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+struct Message {
+    url: String,
+    headers: BTreeMap<String, IgnoredAny>,
+}
+
+impl Footprint {
+    pub fn hear(&mut self, event: Event) {
+        const TELLING: [&str; 3] = [
+            "Network.requestWillBeSent",
+            "Network.responseReceived",
+            "Network.responseReceivedExtraInfo",
+        ];
+        if !self.is_in_doubt && TELLING.contains(&event.method) {
+            self.is_in_doubt = event.read().and_then(|traffic| self.add(traffic)).is_none();
+        }
+    }
+
+    fn add(&mut self, Traffic { request, mut headers }: Traffic) -> Option<()> {
+        if let Some(message) =
+            request.filter(|it| !["data:", "blob:"].iter().any(|own| it.url.starts_with(own)))
+        {
+            let url = Url::parse(&message.url)
+                .ok()
+                .filter(|url| url.scheme() == "http" && !url.authority().contains('@'))?;
+            (*self.origin.get_or_insert_with(|| url.origin()) == url.origin()).then_some(())?;
+            headers = message.headers;
+        }
+        headers.keys().all(|name| !LASTING_HEADERS.contains(&&*name.to_lowercase())).then_some(())
+    }
+}
+
+impl Page {
+    /// The origin whose data must be wiped, if that is all it takes.
+    pub(super) fn only_origin(&self) -> Option<String> {
+        let activity = self.activity.borrow();
+        let origin =
+            activity.footprint.origin.as_ref().filter(|_| !activity.footprint.is_in_doubt)?;
+        let is_calm = activity.ended.is_none()
+            && activity.frames.is_idle(&self.id)
+            && activity.requests.are_answered();
+        is_calm.then(|| origin.ascii_serialization())
+    }
+
+    /// Discards the context if the tab cannot be wiped.
+    pub(super) async fn wiped(self, uses: usize) -> Option<Wiped> {
+        let is_wiped = uses < MOST_USES
+            && Deadline::after(WIPE_LIMIT).limit(self.wipe()).await.flatten().is_some();
+        let is_alone = self.shared.tabs.borrow().len() == 1;
+        let browser = self.browser();
+        browser.listen_for_tabs(&self.context, None);
+        // All that a session has set up ends with it.
+        let detach = Raw::new("Target.detachFromTarget", json!({"sessionId": self.session.id()}));
+        let is_free = is_wiped && is_alone && browser.send(detach).await.is_ok();
+        self.shared.forget();
+        if !is_free {
+            browser.post(DisposeBrowserContextParams::new(self.context));
+            return None;
+        }
+        Some(Wiped { browser, context: self.context, tab: self.id, uses })
+    }
+
+    async fn wipe(&self) -> Option<()> {
+        let all =
+            |calls: Vec<(&str, Value)>| {
+                try_join_all(Vec::from_iter(calls.into_iter().map(|(method, params)| {
+                    self.session.call::<Value, _>(Raw::new(method, params))
+                })))
+            };
+        let leave_for = async |url: &str| {
+            let document = self.document();
+            all(vec![("Page.navigate", json!({"url": url}))]).await.ok()?;
+            let has_arrived =
+                |it: &Activity| it.frames.main().document > document && it.frames.is_idle(&self.id);
+            self.until(has_arrived).await.ok()
+        };
+        let (frame, deadline) = (self.main_frame(), Deadline::after(WIPE_LIMIT));
+        // The page is to send nothing more, not even as it leaves.
+        self.session.post(Raw::new("Emulation.setScriptExecutionDisabled", json!({"value": true})));
+        self.ask_once::<()>(&frame, "silence", json!([]), deadline).await.ok()?;
+        let origin = self.only_origin()?;
+        // Session storage can be reached only from a page of its origin.
+        self.shared.mocks.serve_blank_pages(&self.session);
+        leave_for(&origin).await?;
+        let clear = EvaluateParams::new("localStorage.clear(); sessionStorage.clear(); name = ''");
+        self.session.call::<Evaluated, _>(clear).await.ok()?.into_result().ok()?;
+        leave_for("about:blank").await?;
+        let replies = all(vec![
+            ("Storage.getUsageAndQuota", json!({"origin": origin})),
+            ("Storage.clearDataForOrigin", json!({"origin": origin, "storageTypes": "all"})),
+            ("Network.clearBrowserCookies", json!({})),
+            ("Network.clearBrowserCache", json!({})),
+            // This empties the process's own cache.
+            ("Network.setCacheDisabled", json!({"cacheDisabled": true})),
+            ("Page.resetNavigationHistory", json!({})),
+        ]);
+        // A database or a file may still be being written to.
+        let is_unused = replies.await.ok()?[0]["usage"].as_f64() == Some(0.0);
+        (is_unused && !self.activity.borrow().footprint.is_in_doubt).then_some(())
+    }
+
+    /// For what may leave a trace that is not wiped.
+    pub(super) fn forbid_reuse(&self) {
+        self.activity.send_modify(|activity| activity.footprint.is_in_doubt = true);
+    }
+}
