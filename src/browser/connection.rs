@@ -234,14 +234,7 @@ impl Session {
                     .and_then(|context| self.routes().contexts.get(&context).cloned());
                 match listener {
                     Some(listener) => listener.hear(self, event),
-                    // It is none of ours.
-                    None => {
-                        self.with_id(Some(&session_id)).post(RunIfWaitingForDebuggerParams {});
-                        self.post(wire::Raw::new(
-                            "Target.detachFromTarget",
-                            serde_json::json!({"sessionId": session_id}),
-                        ));
-                    }
+                    None => self.with_id(Some(&session_id)).post(RunIfWaitingForDebuggerParams {}),
                 }
             }
             ("Browser.downloadWillBegin" | "Browser.downloadProgress", None) => {

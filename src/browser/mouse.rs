@@ -54,6 +54,8 @@ impl Page {
             Target::Element(locator) => self.aim(locator, Intent::Drop, deadline).await?.point,
             Target::Point(point) => *point,
         };
+        // The button may stay down.
+        self.forbid_reuse();
         let mut events =
             vec![if is_pressed { with_button(MouseMoved, point, 0) } else { moved(point) }];
         events.extend(match button {

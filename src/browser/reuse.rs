@@ -141,6 +141,9 @@ impl Page {
         self.session.post(Raw::new("Emulation.setScriptExecutionDisabled", json!({"value": true})));
         self.ask_once::<()>(&frame, "silence", json!([]), deadline).await.ok()?;
         let origin = self.only_origin()?;
+        // The next page must not find the mouse over it.
+        let away = json!({"type": "mouseMoved", "x": -1, "y": -1});
+        all(vec![("Input.dispatchMouseEvent", away)]).await.ok()?;
         // Session storage can be reached only from a page of its origin.
         self.shared.mocks.serve_blank_pages(&self.session);
         leave_for(&origin).await?;

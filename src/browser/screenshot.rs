@@ -225,7 +225,13 @@ impl Page {
             optimize_for_speed: Some(true),
             ..CaptureScreenshotParams::default()
         };
-        let capture = self.draw(Raw::of(command), clip, deadline).await?;
+        let draw = || self.draw(Raw::of(command.clone()), clip, deadline);
+        let mut capture = draw().await?;
+        // Beyond the viewport of a scrolled page, a busy Chrome now and then leaves out what is fixed.
+        let is_scrolled = (viewport.x, viewport.y) != (0.0, 0.0);
+        if is_scrolled && !viewport.contains(wanted) && draw().await?.bytes != capture.bytes {
+            capture = draw().await?;
+        }
         Ok(Capture { viewport_side: (wanted == viewport).then_some(side * scale), ..capture })
     }
 

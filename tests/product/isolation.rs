@@ -28,7 +28,7 @@ fn nothing_carries_over_on_any_origin() {
     project.run("run --jobs 1").exits(0);
 }
 
-const OPEN: &str = "navigate $SERVER/storage.html\n";
+const OPEN: &str = "navigate $SERVER/storage.html?script\n";
 
 /// Whether each of these scripts, run one after the other, has had a wiped tab.
 fn reused(project: &Project, names: &[&str]) -> Vec<bool> {
@@ -41,7 +41,7 @@ fn reused(project: &Project, names: &[&str]) -> Vec<bool> {
 #[test]
 fn a_wiped_tab_cannot_be_told_from_a_new_one() {
     let look = format!(
-        "{OPEN}eval found()\nstdout '\\A\\n\\z'\neval atStart\ncookie get\ncount :hover\nconsole\nrequests\n! back\n\
+        "{OPEN}eval found()\nstdout '\\A\\n\\z'\neval atStart\ncookie get\nscreenshot\nsleep 200ms\ncount :hover\nconsole\nrequests\n! back\n\
          eval 'performance.getEntriesByType(\"resource\")[0].transferSize > 0'\nscreenshot\n"
     );
     let frame = "eval 'await new Promise((onload) => document.body.append(Object.assign(document.createElement(\"iframe\"), {src: location.href, onload})))'";
@@ -60,7 +60,7 @@ fn a_wiped_tab_cannot_be_told_from_a_new_one() {
             log.lines().filter(|line| !line.contains("favicon")).map(str::to_owned),
         );
         let coverage = project.json(&format!("{name}/coverage.json"))["scripts"].clone();
-        let page = coverage[format!("{}/storage.html", *SERVER)].clone();
+        let page = coverage[format!("{}/storage.html?script", *SERVER)].clone();
         assert!(page["functions"].is_array());
         (log, page, Picture::read(&project, &format!("{name}/0001.png")).bytes)
     });
