@@ -156,3 +156,16 @@ fn format_version_1_opens_whole() {
     assert_has(&project.read("failures.md"), "actual: 4.50");
     assert_has(&project.read("sign-in/report.html"), "signing in with [redacted:SHOP_PASSWORD]");
 }
+
+#[test]
+fn format_version_1_opens_with_its_evidence_attempts_coverage_and_baselines() {
+    let project = Project::new(&[("other.txt", "echo\n")]);
+    project.copy(&fixture("formats/1-evidence"), "");
+    project.run("merge report").exits(1).says("1 passed, 1 failed, 1 flaky");
+    assert_has(&project.read("total/failure.md"), "404 GET");
+    assert_has(&project.read("retried/attempt-1/failure.md"), "no match in stderr");
+    assert_has(&project.read("lcov.info"), "DA:2,0");
+    // Only its stamp tells that this file is ours.
+    project.run("run").exits(0);
+    project.run("accept --prune").exits(0).says("removed baselines/heading/heading.png");
+}
