@@ -8,7 +8,10 @@ pub fn on_stdin() -> Prompt {
     if std::io::IsTerminal::is_terminal(&std::io::stdin()) {
         return Prompt { read: editor::read, show: console::print, completes: true };
     }
-    let read = |_| std::io::stdin().lines().next()?.ok();
+    let read = |_| {
+        let line = std::io::BufRead::split(std::io::stdin().lock(), b'\n').next()?.ok()?;
+        Some(String::from_utf8_lossy(&line).into_owned())
+    };
     Prompt { read, show: console::print, completes: false }
 }
 

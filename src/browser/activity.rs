@@ -114,7 +114,10 @@ impl Page {
                     &mut activity.startup,
                 )?
             }
-            "Runtime" => activity.startup.hear(session, event)?,
+            "Runtime" => {
+                activity.footprint.hear(event);
+                activity.startup.hear(session, event)?
+            }
             "Input" => activity.drag_data = Some(event.read::<DragIntercepted>()?.data),
             // Whether it has parsed or not, it may be named in an error.
             "Debugger" if event.method.starts_with("Debugger.script") => {

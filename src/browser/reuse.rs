@@ -24,7 +24,7 @@ const WIPE_LIMIT: Duration = Duration::from_secs(2);
 /// A process grows with each document.
 const MOST_USES: usize = 50;
 /// Chrome remembers what these say, somewhere that cannot be wiped.
-const LASTING_HEADERS: [&str; 10] = [
+const LASTING_HEADERS: [&str; 11] = [
     "accept-ch",
     "alt-svc",
     "cross-origin-opener-policy",
@@ -33,6 +33,7 @@ const LASTING_HEADERS: [&str; 10] = [
     "proxy-authenticate",
     "report-to",
     "set-login",
+    "speculation-rules",
     "use-as-dictionary",
     "www-authenticate",
 ];
@@ -73,6 +74,9 @@ impl Footprint {
             "Network.responseReceived",
             "Network.responseReceivedExtraInfo",
         ];
+        // Such a request goes out unseen when its page leaves, and its reply may set a cookie.
+        self.is_in_doubt |=
+            event.method == "Runtime.bindingCalled" && event.params.contains("fetchLater");
         if !self.is_in_doubt && TELLING.contains(&event.method) {
             self.is_in_doubt = event.read().and_then(|traffic| self.add(traffic)).is_none();
         }
@@ -139,7 +143,7 @@ impl Page {
         let (frame, deadline) = (self.main_frame(), Deadline::after(WIPE_LIMIT));
         // The page is to send nothing more, not even as it leaves.
         self.session.post(Raw::new("Emulation.setScriptExecutionDisabled", json!({"value": true})));
-        self.ask_once::<()>(&frame, "silence", json!([]), deadline).await.ok()?;
+        self.ask_once::<bool>(&frame, "silence", json!([]), deadline).await.ok()?.then_some(())?;
         let origin = self.only_origin()?;
         // The next page must not find the mouse over it.
         let away = json!({"type": "mouseMoved", "x": -1, "y": -1});

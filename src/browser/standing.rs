@@ -79,7 +79,7 @@ impl Standing {
         session.post(network::EnableParams::default());
         // Chrome pauses a worker even if it is not attached, so it must be, to be let go.
         session.post(auto_attach(&["iframe", "worker", "worklet", "service_worker"]));
-        startup::watch_web_assembly(session);
+        startup::add_hooks(session);
         if matches!(kind, Kind::Tab | Kind::Popup) {
             session.post(SetDeviceMetricsOverrideParams::new(VIEWPORT.0, VIEWPORT.1, 1.0, false));
         }

@@ -13,7 +13,7 @@ use super::network::{Kind, SETTLE_LIMIT};
 use super::wire::Event;
 use super::{BrowserError, Deadline, Page, Result, Visit};
 
-const BINDING: &str = "cdptestWebAssembly";
+const BINDING: &str = "cdptestHooks";
 /// How long a module that was only preloaded may lie unused before it is taken not to matter.
 const UNUSED_LIMIT: Duration = Duration::from_secs(2);
 
@@ -37,11 +37,11 @@ struct ContextEvent {
     payload: Option<String>,
 }
 
-pub fn watch_web_assembly(session: &Session) {
+pub fn add_hooks(session: &Session) {
     session.post(AddBindingParams::new(BINDING));
     session.post(AddScriptToEvaluateOnNewDocumentParams::new(format!(
         "({})({BINDING:?})",
-        include_str!("page/wasm.js")
+        include_str!("page/hooks.js")
     )));
 }
 
@@ -50,11 +50,12 @@ impl Startup {
         let details: ContextEvent = event.read()?;
         match event.method {
             "Runtime.bindingCalled" if details.name? == BINDING => {
+                let change: i32 = details.payload?.parse().ok()?;
                 (self.has_compiled, self.unused) = (true, None);
                 *self
                     .compiling
                     .entry((session.id().to_owned(), details.execution_context_id?))
-                    .or_default() += details.payload?.parse::<i32>().ok()?;
+                    .or_default() += change;
             }
             "Runtime.executionContextDestroyed" | "Runtime.executionContextsCleared" => {
                 self.forget(session, details.execution_context_id)

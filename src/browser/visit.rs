@@ -194,6 +194,16 @@ impl Visit {
         self.user()?.trail.iter().rfind(|page| !page.is_closed())
     }
 
+    /// A browser that shuts down closes its tabs first. This tells, if it has gone within `patience`.
+    pub async fn cause_of_closing(&self, patience: Duration) -> Option<String> {
+        let user = self.user().filter(|user| user.trail.iter().all(Page::is_closed))?;
+        let limit = Deadline::after(patience);
+        while user.browser.cause_of_end().is_none() && !limit.has_passed() {
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+        user.browser.cause_of_end().map(|cause| cause.to_string())
+    }
+
     pub fn has_reused_tab(&self) -> bool {
         self.uses > 0
     }

@@ -32,6 +32,8 @@ use steps::Runner;
 
 /// How long a server that has just refused a connection gets to be found dead.
 const DYING_TIME: Duration = Duration::from_millis(300);
+/// The same for a browser that has closed all of a script's tabs.
+const SHUTDOWN_TIME: Duration = Duration::from_secs(2);
 
 /// What the scripts of a run are run with.
 pub struct Engine {
@@ -135,7 +137,7 @@ impl Engine {
         runner.cut_short(fault).await;
     }
 
-    /// A script that fails while the server is dead says nothing of itself.
+    /// A script that fails while the server or the browser is dead says nothing of itself.
     async fn blame_app(&self, runner: &mut Runner) {
         let draft = &mut runner.draft;
         let Some(failure) = draft.failures.first_mut().filter(|_| draft.status != Status::Invalid)
@@ -145,7 +147,8 @@ impl Engine {
         if failure.message.contains("net::") {
             let _ = tokio::time::timeout(DYING_TIME, self.app.died()).await;
         }
-        if let Some(cause) = self.app.cause_of_death() {
+        let browser_death = runner.state.visit.cause_of_closing(SHUTDOWN_TIME).await;
+        if let Some(cause) = self.app.cause_of_death().or(browser_death) {
             (draft.status, failure.message) = (Status::Error, cause);
         }
         failure.server_output = self.app.last_output();

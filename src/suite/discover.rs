@@ -123,8 +123,11 @@ impl Found {
             let last = read_run(&settings.report.folder)
                 .map_err(|error| format!("`--last-failed` needs an earlier run: {error}"))?;
             let entries = last.scripts.iter().chain(&last.earlier_scripts);
-            let failed =
-                entries.filter(|it| it.suite == settings.suite && it.status < Status::Flaky);
+            let failed = entries.filter(|it| {
+                it.suite == settings.suite
+                    && (it.status < Status::Flaky
+                        || (it.status == Status::Flaky && settings.fail_on_flaky))
+            });
             let (failed, count) =
                 (BTreeSet::from_iter(failed.map(|it| &it.name)), self.scripts.len());
             self.scripts.retain(|name, _| failed.contains(name));

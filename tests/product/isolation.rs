@@ -81,6 +81,8 @@ fn in_any_doubt_a_tab_is_not_used_again() {
         "eval 'void await navigator.serviceWorker.register(\"worker.js\")'".to_owned(),
         "eval 'void fetch(\"/hang\", {keepalive: true})'".to_owned(),
         "eval 'await (await fetch(\"/hints\")).text()'".to_owned(),
+        "eval 'void fetchLater(\"/session\")'".to_owned(),
+        "eval 'document.body.append(Object.assign(document.createElement(\"script\"), {type: \"speculationrules\", text: \"{}\"}))'".to_owned(),
         "emulate --position 1,1".to_owned(),
         "cdp Browser.getVersion".to_owned(),
         "tab new".to_owned(),
@@ -94,5 +96,5 @@ fn in_any_doubt_a_tab_is_not_used_again() {
         .for_each(|(name, lines)| project.write(&format!("{name}.txt"), format!("{OPEN}{lines}")));
     project.run("run --jobs 1").exits(0);
     let names = Vec::from_iter(names[1..].iter().map(String::as_str).chain(["last"]));
-    assert_eq!(reused(&project, &names), [false; 11]);
+    assert_eq!(reused(&project, &names), [false; 13]);
 }

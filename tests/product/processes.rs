@@ -213,3 +213,16 @@ fn a_kill_or_a_second_signal_leaves_no_program_and_no_profile() {
         assert_eq!(project.json("report.json")["verdict"], "incomplete");
     }
 }
+
+#[test]
+fn a_browser_that_is_shut_down_is_no_failure_of_the_script() {
+    let project = stuck_suite();
+    let child = start_and_reach_third(&project);
+    let processes = browser_processes(&project).into_iter();
+    let (_, browser) = processes
+        .rev()
+        .find(|(line, _)| line.contains("--user-data-dir") && !line.contains("--type="))
+        .unwrap();
+    kill_process(browser, Signal::TERM).unwrap();
+    Ran::from(child.wait_with_output().unwrap()).exits(3).says("the browser has died");
+}

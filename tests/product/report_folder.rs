@@ -167,5 +167,5 @@ fn format_version_1_opens_with_its_evidence_attempts_coverage_and_baselines() {
     assert_has(&project.read("lcov.info"), "DA:2,0");
     // Only its stamp tells that this file is ours.
     project.run("run").exits(0);
-    project.run("accept --prune").exits(0).says("removed baselines/heading/heading.png");
+    project.run("accept --prune").exits(0).says("removed  baselines/heading/heading.png");
 }

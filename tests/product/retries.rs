@@ -105,3 +105,11 @@ fn a_second_run_of_a_script_waits_for_the_first_and_another_scripts_does_not() {
     assert_eq!(statuses(&project.json("report.json")["earlier_scripts"]), "b:passed");
     assert!(project.report_files().iter().all(|(name, _)| !name.contains("claim")));
 }
+
+#[test]
+fn a_skip_does_not_mend_the_failure_before_it() {
+    let script =
+        "exec sh -c 'ls $0; mkdir -p $0/tried' $ARG1\n[stdout:tried] skip\nexists missing\n";
+    let project = Project::new(&[("a.txt", script)]);
+    run(&project, "--retries 2").exits(1).says("a.txt:3: cannot find missing");
+}

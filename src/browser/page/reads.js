@@ -76,10 +76,15 @@ const readCalls = {
       if (!wanted) throw new Setback("stuck", `\`${locator.text}\` is still visible`);
     }),
 
-  /** Writing the document anew takes away its frames, and all listeners of it and its window. */
+  /**
+   * Writing the document anew takes away its frames, and all listeners of it and its window.
+   * False if Chrome may be fetching pages ahead for it.
+   */
   silence() {
+    const fetchesAhead = document.querySelector("script[type=speculationrules]") !== null;
     document.open();
     document.close();
+    return !fetchesAhead;
   },
 
   storage(_, /** @type {Record<string, string>} */ items) {

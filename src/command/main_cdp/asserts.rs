@@ -41,7 +41,9 @@ pub const COMMANDS: &[Command] = &[
         Run::Later(|state, args| Box::pin(of_request(state, args))),
     )
     .checks()
-    .about("Demands this status of the last request since `tag` whose URL contains URLPART."),
+    .about(
+        "Demands this status of the last request since the first `tag` whose URL contains URLPART.",
+    ),
     Command::new(
         "assert response",
         &[URL_PART, TEXT],
