@@ -29,6 +29,7 @@ pub struct Requests {
     started: u64,
     /// Requests up to this number are no longer waited for.
     given_up: u64,
+    last_document: u64,
     /// Whether the last request for a document got a reply, be it an error.
     pub document_was_answered: bool,
 }
@@ -145,7 +146,8 @@ impl Requests {
             (self.pending.get_mut(&details.request_id), &details.response)
         {
             pending.exchange.status = Some(response.status);
-            self.document_was_answered |= pending.kind == Kind::Document;
+            // The page's word of its own reply may be overtaken by the request that it has led to.
+            self.document_was_answered |= pending.number == self.last_document;
             if response.mime_type == "application/wasm" {
                 pending.kind = Kind::WebAssembly;
             }
@@ -214,8 +216,10 @@ impl Requests {
             Some("Script") => Kind::Script,
             _ => Kind::Other,
         };
-        self.document_was_answered &= kind != Kind::Document;
         self.started += 1;
+        if kind == Kind::Document {
+            (self.last_document, self.document_was_answered) = (self.started, false);
+        }
         let exchange =
             Exchange::new(request, details.r#type.unwrap_or_default(), journal.borrow().step);
         let (number, timestamp, session) = (self.started, details.timestamp, session.clone());

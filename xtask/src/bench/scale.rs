@@ -113,7 +113,7 @@ pub fn run() -> Result<()> {
     let mut too_steep = Vec::new();
     for case in &CASES {
         let ((small, less), (large, more)) =
-            (measure(&cli, case, case.large / 10)?, measure(&cli, case, case.large)?);
+            (median(&cli, case, case.large / 10)?, median(&cli, case, case.large)?);
         println!(
             "| {} {} | {small:.2} s | {large:.2} s | {:.1}x | {less:.0} and {more:.0} MB |",
             case.large,
@@ -124,6 +124,14 @@ pub fn run() -> Result<()> {
     }
     ensure!(too_steep.is_empty(), "these grow faster than their input: {too_steep:?}");
     Ok(())
+}
+
+/// Writing many files takes a time that varies widely, so those cases run three times.
+fn median(cli: &Path, case: &Case, size: usize) -> Result<(f64, f64)> {
+    let rounds = if (case.scripts)(size).len() > 1 { 3 } else { 1 };
+    let mut all = (0..rounds).map(|_| measure(cli, case, size)).collect::<Result<Vec<_>>>()?;
+    all.sort_by(|a, b| a.0.total_cmp(&b.0));
+    Ok(all[rounds / 2])
 }
 
 /// Seconds and megabytes.
