@@ -40,9 +40,9 @@ pub struct Finder {
 
 struct Found {
     runs: BTreeSet<usize>,
-    /// The names of the secrets in the runs, and of those in the passing text.
-    shown: BTreeSet<Option<String>>,
-    passing: BTreeSet<Option<String>>,
+    /// A secret came into view since the layout before. It may have gone again, from a place that
+    /// no layout knows, so it counts even if the same secret stands still elsewhere.
+    has_passed: bool,
 }
 
 impl Finder {
@@ -71,10 +71,7 @@ impl Finder {
         }
         let covers = self.covers_in(&layouts[0], sight.area);
         for layout in &layouts[1..] {
-            let found = self.search(layout);
-            if !found.passing.is_subset(&found.shown)
-                || self.covers_in(layout, sight.area) != covers
-            {
+            if self.search(layout).has_passed || self.covers_in(layout, sight.area) != covers {
                 return Err(Withheld::Unsteady);
             }
         }
@@ -85,9 +82,9 @@ impl Finder {
     pub fn finds_any(&mut self, sight: &Sight) -> bool {
         sight.layouts.iter().any(|layout| {
             let found = self.search(layout);
-            !(found.runs.is_empty()
-                && found.passing.is_empty()
-                && self.redactor.places(&layout.unseen, true).is_empty())
+            found.has_passed
+                || !found.runs.is_empty()
+                || !self.redactor.places(&layout.unseen, true).is_empty()
         })
     }
 
@@ -113,11 +110,9 @@ impl Found {
     fn new(layout: &Layout, redactor: &Redactor) -> Found {
         let runs = layout.runs.iter().enumerate();
         let always = runs.filter(|(_, run)| run.kind == TextKind::AlwaysCovered);
-        let passing = redactor.places(&layout.passing, true).into_iter().map(|(_, name)| name);
         let mut found = Found {
             runs: always.map(|(at, _)| at).collect(),
-            shown: BTreeSet::new(),
-            passing: passing.collect(),
+            has_passed: !redactor.places(&layout.passing, true).is_empty(),
         };
         // The second reading finds a secret that is spread over several boxes.
         for blocks_are_apart in [true, false] {
@@ -129,10 +124,9 @@ impl Found {
                 starts.push(text.len());
                 text.push_str(if text.ends_with(' ') { run.text.trim_start() } else { &run.text });
             }
-            for (place, name) in redactor.places(&text, blocks_are_apart) {
+            for place in redactor.places(&text, blocks_are_apart) {
                 let first = starts.partition_point(|start| *start <= place.start) - 1;
                 found.runs.extend(first..starts.partition_point(|start| *start < place.end));
-                found.shown.insert(name);
             }
         }
         found

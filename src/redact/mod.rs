@@ -152,11 +152,10 @@ impl Redactor {
         Clean(replace(&code, spans, true))
     }
 
-    /// Where `text` holds secrets, and their names. `with_fields` adds those that nobody declared.
-    pub fn places(&self, text: &str, with_fields: bool) -> Vec<(Range<usize>, Option<String>)> {
+    /// Where `text` holds secrets. `with_fields` adds those that nobody declared.
+    pub fn places(&self, text: &str, with_fields: bool) -> Vec<Range<usize>> {
         let fields = if with_fields { fields::find(text).collect() } else { Vec::new() };
-        let spans = self.find(text, fields).into_iter();
-        spans.map(|Span { range, name }| (range, name.map(str::to_owned))).collect()
+        self.find(text, fields).into_iter().map(|span| span.range).collect()
     }
 
     /// Masks each word, and then quotes it for a shell.

@@ -206,7 +206,7 @@ proptest! {
         for masked in [redactor.clean(&text), redactor.clean_whole(&text), redactor.clean_code(&text), source] {
             prop_assert!(!masked.contains(&shown), "{}", &*masked);
         }
-        prop_assert!(redactor.places(&text, true).iter().all(|(place, _)| text.get(place.clone()).is_some()));
+        prop_assert!(redactor.places(&text, true).iter().all(|place| text.get(place.clone()).is_some()));
     }
 
     #[test]

@@ -198,15 +198,18 @@ fn one_that_becomes_known_later_or_has_a_sensitive_name_is_covered() {
 #[test]
 fn a_picture_of_a_secret_that_moves_or_flashes_is_withheld() {
     let moves = "<p id=a style='animation: 100s linear move'></p><style>@keyframes move { to { translate: 0 600px } }</style><script>put(a)</script>";
+    let started = "eval 'a.getAnimations()[0].ready.then(() => true)'\n";
     // It is on the page from just before each frame is drawn until just after.
     let flashes = "<p id=a></p><script>const { port1, port2 } = new MessageChannel(); port2.onmessage = () => a.replaceChildren();\
                    (function flash() { put(a); port1.postMessage(0); requestAnimationFrame(flash) })()</script>";
+    let also_stands = format!("<p id=b></p><script>put(b)</script>{flashes}");
     let project = Project::new(&[
-        ("moves.txt", &format!("{OPEN}screenshot\nexists missing\n{}", archive(moves))),
+        ("both.txt", &format!("{OPEN}exists missing\n{}", archive(&also_stands))),
+        ("moves.txt", &format!("{OPEN}{started}screenshot\nexists missing\n{}", archive(moves))),
         ("flashes.txt", &format!("{OPEN}? screenshot-compare body\n{}", archive(flashes))),
     ]);
     run(&project, "run", SECRET).exits(1).says("flashes.txt:3: the picture is withheld");
-    assert!(pictures(&project).is_empty());
+    assert_eq!(Vec::from_iter(pictures(&project).into_iter().map(|(name, _)| name)), [""; 0]);
     assert_has(
         &project.read("moves/commands.log"),
         "> screenshot\n[the picture is withheld: a secret on the page moved",
