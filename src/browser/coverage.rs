@@ -98,6 +98,13 @@ fn start_counting(session: &Session) {
     ));
 }
 
+/// From now on, the session's documents neither count nor stop before they go.
+pub fn stop(session: &Session) {
+    for method in ["Debugger.disable", "Profiler.disable", "CSS.disable", "DOM.disable"] {
+        session.post(bare(method));
+    }
+}
+
 fn is_reported(url: &str) -> bool {
     !(url.is_empty()
         || url == OUR_SCRIPT

@@ -36,8 +36,10 @@ const FLAGS: &[&str] = &[
     "--disable-extensions",
     "--disable-field-trial-config",
     "--disable-sync",
-    // `RenderDocument` builds a new compositor for each document.
-    "--disable-features=MediaRouter,OptimizationHints,PaintHolding,RenderDocument,Translate",
+    // `RenderDocument` builds a new compositor for each document. `ScriptStreaming` compiles a
+    // script again although the process has it, and the code cache would be wiped before its use.
+    "--disable-features=MediaRouter,OptimizationHints,PaintHolding,RenderDocument,ScriptStreaming,Translate",
+    "--v8-cache-options=none",
     "--enable-features=NetworkServiceInProcess2",
     "--password-store=basic",
     "--use-mock-keychain",

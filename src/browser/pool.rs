@@ -76,6 +76,11 @@ impl BrowserPool {
         &self.options
     }
 
+    /// Starts the browser ahead of need. The scripts that need it learn of a failure.
+    pub async fn warm_up(self: Arc<Self>) {
+        let _ = self.session(false).await;
+    }
+
     /// Of several remote browsers, the least busy.
     pub(super) async fn session(&self, has_media: bool) -> Result<(Session, Seat)> {
         let remote = 0..self.options.remote.len();

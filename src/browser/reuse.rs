@@ -18,7 +18,7 @@ use super::activity::Activity;
 use super::connection::Session;
 use super::evaluate::Evaluated;
 use super::wire::{Event, Raw};
-use super::{Deadline, Page};
+use super::{Deadline, Page, coverage};
 
 const WIPE_LIMIT: Duration = Duration::from_secs(2);
 /// A process grows with each document.
@@ -141,6 +141,7 @@ impl Page {
             self.until(has_arrived).await.ok()
         };
         let (frame, deadline) = (self.main_frame(), Deadline::after(WIPE_LIMIT));
+        self.shared.coverage.iter().for_each(|_| coverage::stop(&self.session));
         // The page is to send nothing more, not even as it leaves.
         self.session.post(Raw::new("Emulation.setScriptExecutionDisabled", json!({"value": true})));
         self.ask_once::<bool>(&frame, "silence", json!([]), deadline).await.ok()?.then_some(())?;

@@ -2,14 +2,17 @@
 //! it by replacing built-ins.
 
 use std::collections::HashMap;
-use std::sync::{MutexGuard, PoisonError};
+use std::sync::{LazyLock, MutexGuard, PoisonError};
 
 use chromiumoxide::cdp::browser_protocol::accessibility::{self, GetRootAxNodeParams};
 use chromiumoxide::cdp::browser_protocol::page::CreateIsolatedWorldParams;
 use chromiumoxide::cdp::js_protocol::runtime::{
     EvaluateParams, ExecutionContextId, RemoteObjectId,
 };
-use serde::Deserialize;
+use chromiumoxide::types::MethodId;
+use chromiumoxide::{Command, Method};
+use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
 
 use super::evaluate::Evaluated;
 use super::helper::Frame;
@@ -32,6 +35,32 @@ const SOURCE: &str = concat!(
     include_str!("page/helper.js"),
     "return helper; })()"
 );
+
+/// Evaluates the helper. Its source is put into JSON only once, which is slow in a debug build.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Install {
+    context_id: ExecutionContextId,
+    expression: &'static RawValue,
+}
+
+impl Install {
+    fn new(context_id: ExecutionContextId) -> Install {
+        static AS_JSON: LazyLock<Box<RawValue>> =
+            LazyLock::new(|| to_raw_value(SOURCE).expect("any text can be JSON"));
+        Install { context_id, expression: &AS_JSON }
+    }
+}
+
+impl Method for Install {
+    fn identifier(&self) -> MethodId {
+        EvaluateParams::IDENTIFIER.into()
+    }
+}
+
+impl Command for Install {
+    type Response = serde_json::Value;
+}
 
 #[derive(Clone)]
 pub struct Helper {
@@ -85,13 +114,9 @@ impl Page {
             ..CreateIsolatedWorldParams::new(frame.id.clone())
         };
         let World { execution_context_id } = frame.session.call(world).await?;
-        let install = EvaluateParams {
-            context_id: Some(execution_context_id),
-            ..EvaluateParams::new(SOURCE)
-        };
         let installed = frame
             .session
-            .call::<Evaluated, _>(install)
+            .call::<Evaluated, _>(Install::new(execution_context_id))
             .await?
             .into_result()
             .ok()

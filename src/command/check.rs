@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::instruction::Instruction;
 use super::{Added, Run};
+use crate::browser::Visit;
 use crate::record::visible;
 use crate::script::{Diagnostic, Dialect, MAX_BYTES, Script};
 
@@ -28,6 +29,22 @@ pub struct Plan {
 impl Plan {
     pub fn use_command(&self, prefix: &str) -> bool {
         self.instructions.iter().any(|each| each.command.name.starts_with(prefix))
+    }
+
+    pub fn wants_media(&self) -> bool {
+        self.use_command("rtc-")
+    }
+
+    /// Has the visit keep, from now on, what these lines will ask for.
+    pub fn prepare(&self, visit: &mut Visit) {
+        visit.wants_media |= self.wants_media();
+        if self.use_command("console") {
+            visit.prepare_to_read_console();
+        }
+        // In the other dialect, `tag` starts the recording.
+        if self.script.dialect == Dialect::Native && self.use_command("har") {
+            visit.record_transfers();
+        }
     }
 }
 

@@ -1,10 +1,26 @@
 //! Scripts write patterns in RE2's syntax. This bridges its differences from the regex crate's.
 
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
 use regex::bytes::{Regex, RegexBuilder};
 
+const MOST_KEPT: usize = 64;
+
 /// A pattern in which `^` and `$` match at each line.
-pub fn lines(pattern: &str) -> Result<Regex, String> {
-    compile(pattern, true)
+pub fn lines(pattern: &str) -> Result<Arc<Regex>, String> {
+    // Each is needed when its line is checked, rehearsed and run.
+    static RECENT: Mutex<BTreeMap<String, Arc<Regex>>> = Mutex::new(BTreeMap::new());
+    let recent = || RECENT.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(known) = recent().get(pattern) {
+        return Ok(known.clone());
+    }
+    let (compiled, mut recent) = (Arc::new(compile(pattern, true)?), recent());
+    if recent.len() >= MOST_KEPT {
+        recent.clear();
+    }
+    recent.insert(pattern.to_owned(), compiled.clone());
+    Ok(compiled)
 }
 
 /// A pattern in which `^` and `$` match at the ends of the text.

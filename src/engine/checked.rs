@@ -67,6 +67,12 @@ impl Checked {
         self.plans.are_valid()
     }
 
+    /// Whether it is likely to need the browser that has no fake camera.
+    pub fn needs_plain_browser(&self) -> bool {
+        let loads_page = ["navigate", "goto"].into_iter().any(|name| self.plans.use_command(name));
+        self.is_valid() && loads_page && !self.plans.all.iter().any(|plan| plan.wants_media())
+    }
+
     /// The record of a script that has mistakes.
     pub fn rejection(&self, known: &KnownSecrets) -> Option<ScriptRecord> {
         (!self.is_valid()).then(|| {

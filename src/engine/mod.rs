@@ -83,9 +83,8 @@ impl Engine {
         let started = Instant::now();
         let mut state = self.new_state(folder);
         state.baselines.folder.clone_from(&checked.baselines);
-        let is_native = checked.plan.script.dialect == crate::script::Dialect::Native;
-        state.visit.wants_media = checked.plans.use_command("rtc-");
-        if self.har || (is_native && checked.plans.use_command("har")) {
+        checked.plans.all.iter().for_each(|plan| plan.prepare(&mut state.visit));
+        if self.har {
             state.visit.record_transfers();
         }
         let mut runner =

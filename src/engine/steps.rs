@@ -92,14 +92,8 @@ impl Runner {
     /// Runs a file's lines, `depth` files below the script. `Break` ends the script.
     fn run(&mut self, plan: Arc<Plan>, depth: usize) -> BoxFuture<'_, ControlFlow<()>> {
         Box::pin(async move {
-            if plan.use_command("console") || (depth == 0 && self.plans.use_command("console")) {
-                self.state.visit.prepare_to_read_console();
-            }
-            self.state.visit.wants_media |= plan.use_command("rtc-");
+            plan.prepare(&mut self.state.visit);
             let is_native = plan.script.dialect == Dialect::Native;
-            if is_native && plan.use_command("har") {
-                self.state.visit.record_transfers();
-            }
             // Whether the conditions of the coming lines hold, where a read has tested them already.
             let mut tested = VecDeque::new();
             for index in 0..plan.instructions.len() {

@@ -6,7 +6,8 @@ use std::{fs, io};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use crate::record::FORMAT_VERSION;
+use crate::record::coverage::Total;
+use crate::record::{FORMAT_VERSION, RunRecord, ScriptRecord};
 
 /// A report could not be written or read.
 #[derive(Debug, thiserror::Error)]
@@ -74,19 +75,45 @@ pub fn to_json(value: &impl serde::Serialize) -> String {
     serde_json::to_string_pretty(value).expect("records have only text and numbers as keys") + "\n"
 }
 
-pub fn read_record<T: DeserializeOwned>(path: &Path) -> Result<T, ReportError> {
+/// A file that states the version of its format.
+pub trait Versioned: DeserializeOwned {
+    fn format_version(&self) -> u32;
+}
+
+impl Versioned for RunRecord {
+    fn format_version(&self) -> u32 {
+        self.format_version
+    }
+}
+
+impl Versioned for ScriptRecord {
+    fn format_version(&self) -> u32 {
+        self.format_version
+    }
+}
+
+impl Versioned for Total {
+    fn format_version(&self) -> u32 {
+        self.format_version
+    }
+}
+
+pub fn read_record<T: Versioned>(path: &Path) -> Result<T, ReportError> {
     #[derive(Deserialize)]
-    struct Versioned {
+    struct OfAnyShape {
         format_version: u32,
     }
     let unreadable = |cause| ReportError::Read { path: path.to_owned(), cause };
     let bytes = fs::read(path).map_err(unreadable)?;
-    if serde_json::from_slice(&bytes)
-        .is_ok_and(|stored: Versioned| stored.format_version > FORMAT_VERSION)
-    {
+    let record = serde_json::from_slice::<T>(&bytes);
+    let version = match &record {
+        Ok(record) => Some(record.format_version()),
+        Err(_) => serde_json::from_slice(&bytes).ok().map(|it: OfAnyShape| it.format_version),
+    };
+    if version > Some(FORMAT_VERSION) {
         return Err(ReportError::Newer(path.to_owned()));
     }
-    serde_json::from_slice(&bytes).map_err(|error| unreadable(error.into()))
+    record.map_err(|error| unreadable(error.into()))
 }
 
 /// Paths read from disk are checked with this before anything is written or removed there.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use tokio::runtime::Runtime;
 use tokio::sync::watch;
+use tokio::task::JoinSet;
 
 use super::Refusal;
 use crate::app::Source;
@@ -19,6 +20,7 @@ pub struct Host {
     pub(super) browser: Arc<BrowserPool>,
     /// Holds the exit code once a signal or the run's deadline has come.
     pub(super) stop: watch::Sender<Option<Exit>>,
+    warming_up: JoinSet<()>,
     /// It stops before the scratch folder is removed.
     pub(super) runtime: Runtime,
     pub(super) scratch: Arc<Scratch>,
@@ -50,7 +52,12 @@ impl Host {
             fail_on_page_error: settings.fail_on_page_error,
             scratch: scratch.path().to_owned(),
         });
-        Ok(Host { browser: browser.into(), stop, runtime, scratch })
+        Ok(Host { browser: browser.into(), stop, warming_up: JoinSet::new(), runtime, scratch })
+    }
+
+    /// Starts the browser while the app and the report get ready.
+    pub(super) fn warm_up(&mut self) {
+        self.warming_up.spawn_on(self.browser.clone().warm_up(), self.runtime.handle());
     }
 
     /// The exit code for the signal that has come, if one has.
@@ -61,6 +68,7 @@ impl Host {
 
 impl Drop for Host {
     fn drop(&mut self) {
+        self.runtime.block_on(self.warming_up.shutdown());
         self.runtime.block_on(self.browser.close());
     }
 }

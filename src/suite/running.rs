@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use super::queue::{Job, Queue};
 use super::schedule::{Event, Scheduler};
 use super::{Host, Refusal, Suite, invocation};
+use crate::engine::Checked;
 use crate::record::{Exit, RunRecord, ScriptRecord, Status};
 use crate::report::{Claim, ReportError, ScriptFolder, Store, github};
 
@@ -63,6 +64,9 @@ impl Suite {
             Some(host) => host,
             None => host.insert(Host::new(&self.settings)?),
         };
+        if self.scripts.iter().any(Checked::needs_plain_browser) {
+            host.warm_up();
+        }
         let scheduler = Scheduler::prepare(&mut self, host)?;
         let run = invocation::with_start(self.run.clone(), &self.settings, &self.known.redactor());
         let keys = Vec::from_iter(self.names().into_iter().map(|name| (suite.as_str(), name)));
