@@ -298,10 +298,10 @@ impl Pending {
 /// A session's cookie may be gone again by the script's end, after a log-out.
 fn learn_cookies(event: Event, journal: &watch::Sender<Journal>) -> Option<()> {
     #[derive(Deserialize)]
-    struct Exchange {
+    struct OnTheWire {
         headers: HashMap<String, String>,
     }
-    let Exchange { headers } =
+    let OnTheWire { headers } =
         Some(event).filter(|event| event.params.contains("ookie\":"))?.read()?;
     let pairs = headers.iter().flat_map(|(name, value)| match name.to_lowercase().as_str() {
         "cookie" => value.split(';').collect(),

@@ -9,41 +9,21 @@ use chromiumoxide::cdp::browser_protocol::browser::{
     BrowserContextId, SetDownloadBehaviorBehavior, SetDownloadBehaviorParams,
 };
 use chromiumoxide::cdp::browser_protocol::target::{
-    CloseTargetParams, CreateBrowserContextParams, CreateTargetParams, DisposeBrowserContextParams,
+    CreateBrowserContextParams, CreateTargetParams, DisposeBrowserContextParams,
 };
 use futures_util::FutureExt;
 use serde::Deserialize;
 use serde_json::json;
-use tokio::sync::watch;
 
-use super::connection::{Listener, Session};
-use super::coverage::Collector;
-use super::journal::Journal;
-use super::mock::Mocks;
+use super::connection::Session;
 use super::pool::Seat;
 use super::reuse::Wiped;
-use super::scripts::Library;
-use super::standing::Standing;
-use super::wire::{Attached, Event, Raw};
+use super::shared::{Shared, TabListener};
+use super::wire::Raw;
 use super::{BrowserError, BrowserPool, Deadline, Page, Result};
 
 const SPARE_TIMEOUT: Duration = Duration::from_secs(5);
 const OPEN_TIMEOUT: Duration = Duration::from_secs(60);
-
-/// What the tabs of one script share.
-pub struct Shared {
-    pub journal: watch::Sender<Journal>,
-    pub standing: Standing,
-    pub mocks: Mocks,
-    pub coverage: Option<Arc<Collector>>,
-    pub library: Arc<Library>,
-    /// Somebody else has started the browser, perhaps on another machine.
-    pub is_remote: bool,
-    /// An expression that must hold in each new document before an action.
-    pub ready: Option<String>,
-    /// In the order of their opening, closed ones included.
-    pub tabs: watch::Sender<Vec<Page>>,
-}
 
 /// Nothing is opened until a page is needed. Dropping it discards the contexts.
 pub struct Visit {
@@ -60,59 +40,18 @@ pub struct Visit {
     user_name: String,
 }
 
-struct User {
+pub(super) struct User {
     name: String,
     browser: Session,
     /// Empty for that of an existing tab.
     context: String,
     /// The tabs that the script has been in. The first is the main one, and the last the current.
-    trail: Vec<Page>,
-}
-
-/// Hears of a context's new tabs, and of downloads.
-struct TabListener(Arc<Shared>);
-
-impl Listener for TabListener {
-    fn hear(&self, browser: &Session, event: Event) {
-        if event.method.starts_with("Browser.download") {
-            return self.0.journal.send_modify(|journal| journal.hear_download(event));
-        }
-        let Some(attached) = event.read::<Attached>() else { return };
-        if attached.target_info.r#type == "shared_worker" {
-            // Its id is that of the request for its script, whose end only its own session tells.
-            let tabs = self.0.tabs.borrow().clone();
-            let has_asked = |tab: &&Page| {
-                tab.activity.borrow().requests.is_pending(&attached.target_info.target_id)
-            };
-            let tab = tabs.iter().find(has_asked).or(tabs.iter().rfind(|tab| !tab.is_closed()));
-            return tab.into_iter().for_each(|tab| tab.adopt_frame(browser, attached.clone()));
-        }
-        let Attached { session_id, target_info } = attached;
-        let page = Page::adopt(browser.with_id(Some(&session_id)), target_info, &self.0);
-        self.0.tabs.send_modify(|tabs| tabs.push(page));
-    }
-
-    fn ended(&self, _: &BrowserError) {}
+    pub trail: Vec<Page>,
 }
 
 impl Visit {
     pub fn new(pool: Arc<BrowserPool>) -> Visit {
-        let options = pool.options();
-        let collector = options.coverage.then(Arc::<Collector>::default);
-        let shared = Shared {
-            journal: watch::Sender::new(Journal {
-                fail_on_page_error: options.fail_on_page_error,
-                run_credentials: options.credentials.clone(),
-                ..Journal::default()
-            }),
-            standing: Standing::new(collector.clone()),
-            mocks: Mocks::default(),
-            coverage: collector,
-            library: pool.library.clone(),
-            is_remote: !options.remote.is_empty(),
-            ready: options.ready.clone(),
-            tabs: watch::Sender::default(),
-        };
+        let shared = Shared::new(&pool);
         let user_name = "main".to_owned();
         Visit {
             pool,
@@ -301,7 +240,7 @@ impl Visit {
         });
     }
 
-    async fn tab_where(&self, is_wanted: impl Fn(&Page) -> bool) -> Page {
+    pub(super) async fn tab_where(&self, is_wanted: impl Fn(&Page) -> bool) -> Page {
         let mut tabs = self.shared.tabs.subscribe();
         loop {
             if let Some(page) = tabs.borrow_and_update().iter().find(|page| is_wanted(page)) {
@@ -311,61 +250,13 @@ impl Visit {
         }
     }
 
-    /// Goes to the first popup that the script has not been in, or else to the last that is open.
-    pub async fn go_to_popup(&mut self, timeout: Duration) -> Result<()> {
-        let opener = self.page().await?;
-        let deadline = Deadline::after(timeout);
-        let trail = self.user().map_or(&[][..], |user| &user.trail);
-        let is_new = |page: &Page| {
-            page.is_popup
-                && page.context == opener.context
-                && trail.iter().all(|been| been.id != page.id)
-        };
-        let is_coming = !self.shared.journal.borrow().opening.is_empty()
-            || self.shared.tabs.borrow().iter().any(is_new);
-        let earlier =
-            trail.iter().rfind(|page| page.is_popup && !page.is_closed() && page.id != opener.id);
-        let popup = match earlier.filter(|_| !is_coming) {
-            Some(popup) => Some(popup.clone()),
-            None => deadline.limit(self.tab_where(is_new)).await,
-        };
-        let popup = popup.ok_or_else(|| {
-            BrowserError::No(format!("timed out after {deadline}: no popup has opened"))
-        })?;
-        self.switch_to(popup.clone());
-        popup.unless_it_closes(popup.follow_navigation(deadline).await)
-    }
-
-    pub async fn go_to_main_tab(&mut self) -> Result<()> {
-        self.page().await?;
-        self.user()
-            .map(|user| user.trail[0].clone())
-            .into_iter()
-            .for_each(|main| self.switch_to(main));
-        Ok(())
-    }
-
-    /// Closes the current tab, and goes back to the one before.
-    pub async fn close_tab(&mut self, deadline: Deadline) -> Result<()> {
-        let page = self.page().await?;
-        if self.user().is_some_and(|user| user.trail[0].id == page.id) {
-            return Err(BrowserError::Misuse("the main tab cannot be closed".to_owned()));
-        }
-        if let Some(collector) = &self.shared.coverage {
-            collector.take_all(deadline).await;
-        }
-        page.close(deadline).await;
-        self.open_page().cloned().into_iter().for_each(|previous| self.switch_to(previous));
-        Ok(())
-    }
-
-    fn switch_to(&mut self, page: Page) {
+    pub(super) fn switch_to(&mut self, page: Page) {
         if let Some(user) = self.users.iter_mut().find(|user| user.name == self.user_name) {
             user.trail.push(page);
         }
     }
 
-    fn user(&self) -> Option<&User> {
+    pub(super) fn user(&self) -> Option<&User> {
         self.users.iter().find(|user| user.name == self.user_name)
     }
 
@@ -389,14 +280,6 @@ pub fn context_id(context: &str) -> Option<BrowserContextId> {
     (!context.is_empty()).then(|| context.to_owned().into())
 }
 
-impl Page {
-    pub(super) async fn close(&self, deadline: Deadline) {
-        self.browser().post(CloseTargetParams::new(self.id.clone()));
-        deadline.with_grace().limit(self.until(|_| false)).await;
-        self.session.end(BrowserError::TabClosed);
-    }
-}
-
 impl User {
     fn leave(&self) {
         self.browser.listen_for_tabs(&self.context, None);
@@ -407,14 +290,6 @@ impl User {
                 json!({"sessionId": self.trail[0].session.id()}),
             )),
         }
-    }
-}
-
-impl Shared {
-    pub(super) fn forget(&self) {
-        self.standing.forget_sessions();
-        // The tabs and what they share refer to each other.
-        self.tabs.send_replace(Vec::new());
     }
 }
 

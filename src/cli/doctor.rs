@@ -4,7 +4,8 @@ use std::fs;
 
 use clap::ArgMatches;
 
-use super::{load, resolve};
+use super::resolve;
+use super::run::load;
 use crate::console;
 use crate::record::{Exit, Status};
 use crate::report::{Claim, Destination, text};

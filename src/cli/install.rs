@@ -102,7 +102,7 @@ fn download(versions_url: &str, platform: &str, folder: &Path) -> Result<()> {
     let archive = staging.path().join("browser.zip");
     curl(&["--url", url, "--output", &archive.to_string_lossy()])?;
     zip::ZipArchive::new(fs::File::open(&archive)?)?.extract(staging.path())?;
-    crate::scratch::remove_tree(folder)?;
+    crate::paths::remove_tree(folder)?;
     Ok(fs::rename(staging.path().join(format!("chrome-headless-shell-{platform}")), folder)?)
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::console;
+use crate::ending;
 use crate::record::{Exit, RunInfo};
 use crate::redact::{Redactor, inherited_variables};
 use crate::report::{self, ReportError};
@@ -43,5 +43,5 @@ pub fn merge(folders: &[PathBuf], settings: &Settings) -> Result<Exit, Refusal> 
             _ => Refusal::from(&error),
         }
     })?;
-    Ok(console::conclude(&Conclusion::of(&store, record, settings.open)))
+    Ok(ending::conclude(&Conclusion::of(&store, record, settings.open)))
 }

@@ -7,13 +7,14 @@ use std::time::{Duration, SystemTime};
 use clap::ArgMatches;
 use walkdir::WalkDir;
 
-use super::{paths, resolve, run_once};
+use super::run::run_once;
+use super::{paths, resolve};
 use crate::app::Source;
-use crate::console;
 use crate::record::Exit;
 use crate::script::has_script_extension;
 use crate::settings::FILE;
 use crate::suite::{Host, Refusal, is_left_out};
+use crate::{console, ending};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(150);
 
@@ -25,7 +26,7 @@ pub fn watch(matches: &ArgMatches) -> Result<Exit, Refusal> {
     let mut places = places(matches)?;
     loop {
         let mut known = stamps(&places);
-        run_once(matches, &changed_scripts, &mut host).unwrap_or_else(console::refuse);
+        run_once(matches, &changed_scripts, &mut host).unwrap_or_else(ending::refuse);
         // A run may write files itself, but no scripts.
         known.retain(|path, _| has_script_extension(path));
         known.extend(stamps(&places).into_iter().filter(|(path, _)| !has_script_extension(path)));

@@ -23,7 +23,7 @@ pub const COMMANDS: &[Command] = &[
     Command::new("mkdir", &[PATH.one_or_more()], Run::Now(|state, args| each_path(state, args, "create", |path| fs::create_dir_all(path))))
         .about("Creates folders, with their parents.")
         .example("mkdir out/pages"),
-    Command::new("rm", &[PATH.one_or_more()], Run::Now(|state, args| each_path(state, args, "remove", crate::scratch::remove_tree)))
+    Command::new("rm", &[PATH.one_or_more()], Run::Now(|state, args| each_path(state, args, "remove", crate::paths::remove_tree)))
         .about("Removes files and whole folders. A missing path is fine.")
         .example("rm want.txt missing"),
     Command::new("mv", &[Param::new("OLD"), Param::new("NEW")], Run::Now(mv))

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::added::NAMED;
-use super::signature::Bound;
+use super::binding::Bound;
 use super::{Added, Args, Command, Fault, FaultKind, Result, Run, State, condition, table};
 use crate::script::{Diagnostic, Dialect, Expectation, Line, Piece, Word, nearest};
 

@@ -2,7 +2,9 @@
 
 mod act;
 mod added;
+mod args;
 mod arrange;
+mod binding;
 pub mod capture;
 mod check;
 mod condition;
@@ -32,6 +34,7 @@ mod variables;
 use futures_util::future::BoxFuture;
 
 pub use added::{Added, Call, run_added};
+pub use args::Args;
 pub use check::{DEEPEST_SOURCE, Plan, Plans};
 pub use fault::{Fault, FaultKind};
 pub use flow::DEFAULT_GROUP;
@@ -39,7 +42,6 @@ pub use go_notes::go_notes;
 pub use help::{describe, overview, reference_page};
 pub use instruction::Instruction;
 pub use jobs::finish_jobs;
-pub use signature::Args;
 use signature::{Flag, Param};
 pub use state::{Ending, State, Surroundings};
 pub use variables::Variables;

@@ -164,7 +164,7 @@ impl State {
     }
 
     pub(super) fn path(&self, name: &str) -> PathBuf {
-        crate::scratch::normalize(&self.folder.join(name))
+        crate::paths::normalize(&self.folder.join(name))
     }
 
     pub(super) fn read_text(&self, name: &str) -> Result<String> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use url::Url;
 
-use crate::scratch::normalize;
+use crate::paths::normalize;
 
 /// The folder that cdptest serves as the app.
 #[derive(Clone)]

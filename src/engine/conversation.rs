@@ -7,7 +7,8 @@ use super::{Engine, evidence, workspace};
 use crate::browser::Deadline;
 use crate::command::{Instruction, Plans, Run, command_names};
 use crate::record::{Draft, ScriptRecord, Status};
-use crate::report::{ScriptFolder, text};
+use crate::report::ScriptFolder;
+use crate::report::text::{self, marked};
 use crate::script::Script;
 
 const HELP: &str = "Type a line of a script; `help` lists the commands. Each answer ends in `ok` or `failed`.\n\
@@ -105,11 +106,6 @@ async fn locators(runner: &Runner) -> Vec<String> {
         false => locator,
     };
     found.into_iter().filter(|each| *redactor.clean(each) == **each).map(quoted).collect()
-}
-
-/// The mark keeps a page's text from posing as the last word of an answer.
-fn marked(text: &str) -> String {
-    text.lines().map(|line| format!("  | {line}\n")).collect()
 }
 
 impl Conversation {

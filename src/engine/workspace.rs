@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::app::FileServer;
 use crate::command::{Fault, FaultKind, State};
-use crate::scratch::{normalize, remove_tree};
+use crate::paths::{normalize, remove_tree};
 use crate::script::{Member, Script};
 
 /// What scripts from Go call the base URL.

@@ -14,6 +14,7 @@ mod script;
 mod shard;
 mod statistics;
 mod status;
+mod verdict;
 mod visual;
 
 use serde::Serialize;

@@ -8,7 +8,7 @@ use std::path::Path;
 use tempfile::NamedTempFile;
 
 use super::files::{ReportError, writing};
-use super::store::lock;
+use super::stored::lock;
 
 const PREFIX: &str = ".cdptest-claim";
 

@@ -46,6 +46,6 @@ impl Files<'_> {
 pub fn in_workspace(path: &Path) -> String {
     let named = ["GITHUB_WORKSPACE", "CI_PROJECT_DIR", "WORKSPACE"].iter().find_map(env::var_os);
     let workspace = named.map(PathBuf::from).or(env::current_dir().ok()).unwrap_or_default();
-    let path = crate::scratch::normalize(&std::path::absolute(path).unwrap_or_default());
+    let path = crate::paths::normalize(&std::path::absolute(path).unwrap_or_default());
     crate::record::visible(&path.strip_prefix(workspace).unwrap_or(&path).to_string_lossy())
 }

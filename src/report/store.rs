@@ -4,14 +4,15 @@
 //! the report.json that is there.
 
 use std::collections::{HashMap, HashSet};
-use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::PathBuf;
 
 use jiff::Timestamp;
 
 use super::files::{self, ReportError, writing};
-use super::names::{COVERAGE_TOTAL, FolderNames, LOCK, ROOT_FILES, RUN_JSON};
+use super::names::{COVERAGE_TOTAL, FolderNames, RUN_JSON};
 use super::pages::Pages;
+use super::stored::{lock, read_previous, stored_run};
 use super::{Exports, ScriptFolder, coverage};
 use crate::record::coverage::Total;
 use crate::record::{Comparison, Entry, Exit, Previous, RunInfo, RunRecord, Status};
@@ -229,72 +230,6 @@ fn compare(
     (!theirs.is_empty()).then(|| Comparison::with_run_at(previous.run.started_at, gone.collect()))
 }
 
-/// Draws every page again from the stored records, and returns the path of the index. `no_html`
-/// overrides what the run was told.
-pub fn redraw(
-    root: &Path,
-    exports: Exports,
-    no_html: Option<bool>,
-) -> Result<PathBuf, ReportError> {
-    read_run(root)?;
-    let _lock = lock(root)?;
-    let mut record = read_run(root)?.with_causes();
-    record.run.no_html = no_html.unwrap_or(record.run.no_html);
-    let mut pages = Pages::new(root, exports);
-    let total =
-        record.run.coverage.map(|_| files::read_record(&root.join(COVERAGE_TOTAL))).transpose();
-    let absolute = std::path::absolute(root).map_err(writing(root))?;
-    files::all([
-        total.and_then(|total| coverage::draw(&absolute, total.as_ref(), record.run.no_html)),
-        pages
-            .draw_scripts(record.scripts.iter().chain(&record.earlier_scripts), record.run.no_html),
-        pages.draw_assets(record.run.no_html),
-        pages.draw(&record, None, true),
-    ])?;
-    Ok(pages.index(record.run.no_html))
-}
-
-pub fn is_report_folder(folder: &Path) -> bool {
-    // Uploading an artifact often drops hidden files, the lock among them.
-    folder.join(LOCK).exists() || !matches!(read_run(folder), Err(ReportError::Read { .. }))
-}
-
 fn all_entries(record: Option<&RunRecord>) -> Vec<Entry> {
     record.map(|record| [&record.scripts[..], &record.earlier_scripts].concat()).unwrap_or_default()
-}
-
-/// `None` if there is none, or it is garbled.
-fn stored_run(root: &Path) -> Result<Option<RunRecord>, ReportError> {
-    match read_run(root) {
-        Err(newer @ ReportError::Newer(_)) => Err(newer),
-        read => Ok(read.ok()),
-    }
-}
-
-pub fn read_previous(path: &Path) -> Option<RunRecord> {
-    let file = if path.is_dir() { path.join(RUN_JSON) } else { path.to_owned() };
-    file.is_file().then(|| files::read_record(&file).ok())?
-}
-
-pub fn read_run(root: &Path) -> Result<RunRecord, ReportError> {
-    let path = root.join(RUN_JSON);
-    let record: RunRecord = files::read_record(&path)?;
-    let mut entries = record.scripts.iter().chain(&record.earlier_scripts);
-    if entries.all(|entry| files::stays_inside(&entry.folder)) {
-        return Ok(record);
-    }
-    Err(ReportError::Read { path, cause: std::io::Error::other("a script's folder lies outside") })
-}
-
-pub(super) fn lock(root: &Path) -> Result<File, ReportError> {
-    fs::create_dir_all(root).map_err(writing(root))?;
-    // In this order, a process that makes the folder ours in between is not taken for a stranger.
-    let occupied = ROOT_FILES.iter().map(|name| root.join(name)).find(|path| path.exists());
-    if let Some(path) = occupied.filter(|_| !is_report_folder(root)) {
-        return Err(ReportError::Foreign(path));
-    }
-    let path = root.join(LOCK);
-    let file = File::create(&path).map_err(writing(&path))?;
-    file.lock().map_err(writing(&path))?;
-    Ok(file)
 }

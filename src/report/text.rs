@@ -63,6 +63,11 @@ pub fn repeats(Repeats { rounds, failed, rate, low, high }: &Repeats) -> String 
     format!("failed {failed} of {rounds} rounds: {rate}%, likely between {low}% and {high}%")
 }
 
+/// Marks each line, so that a page's text cannot pose as ours or as a CI command.
+pub fn marked(text: &str) -> String {
+    text.lines().map(|line| format!("  | {line}\n")).collect()
+}
+
 /// commands.log
 pub fn log(record: &ScriptRecord) -> String {
     steps(record) + &failures(record)

@@ -7,9 +7,9 @@ use globset::GlobSet;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::baseline;
+use crate::paths::normalize;
 use crate::record::{Entry, Orphan, Shard, Status, visible};
 use crate::report::{is_report_folder, read_previous, read_run};
-use crate::scratch::normalize;
 use crate::script::has_script_extension;
 use crate::settings::Settings;
 

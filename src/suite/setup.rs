@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Refusal, Suite, discover};
 use crate::engine::Checked;
-use crate::scratch::normalize;
+use crate::paths::normalize;
 
 impl Suite {
     /// A state that no script below the root saves is left to whatever an earlier run stored.

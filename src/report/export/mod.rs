@@ -15,8 +15,8 @@ use case::Case;
 use super::cache::Cache;
 use super::files::{self, ReportError, writing};
 use super::{ScriptFolder, names};
+use crate::paths::normalize;
 use crate::record::{RunRecord, WholeRun};
-use crate::scratch::normalize;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Format {
