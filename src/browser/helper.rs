@@ -6,6 +6,7 @@ use chromiumoxide::cdp::browser_protocol::dom::DescribeNodeParams;
 use chromiumoxide::cdp::js_protocol::runtime::{
     CallArgument, CallFunctionOnParams, RemoteObjectId,
 };
+use futures_util::future::join_all;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
@@ -48,6 +49,27 @@ impl Page {
         let frame = self.main_frame();
         self.until_answered(deadline, || self.ask_once(&frame, method, arguments.clone(), deadline))
             .await
+    }
+
+    /// The answers of the frames inside the main one, as far as they give any.
+    pub(super) async fn ask_inner_frames<T: DeserializeOwned>(
+        &self,
+        method: &str,
+        arguments: &Value,
+        deadline: Deadline,
+    ) -> Vec<T> {
+        let frames: Vec<_> = {
+            let activity = self.activity.borrow();
+            let frame = |id: &String| {
+                let session = activity.frame_sessions.get(id).unwrap_or(&self.session).clone();
+                Frame { id: id.clone(), session }
+            };
+            activity.frames.settled_others().map(frame).collect()
+        };
+        let answers = frames.iter().map(|frame| {
+            deadline.with_grace().limit(self.ask_once(frame, method, arguments.clone(), deadline))
+        });
+        join_all(answers.collect::<Vec<_>>()).await.into_iter().flatten().flatten().collect()
     }
 
     /// Asks the frame that `locator` leads into. Also returns the frames from the main one to it.

@@ -7,11 +7,9 @@ use base64::Engine;
 use chromiumoxide::cdp::browser_protocol::page::{
     CaptureScreenshotParams, PrintToPdfParams, Viewport,
 };
-use futures_util::future::join_all;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::helper::Frame;
 use super::look::Watcher;
 use super::network::SETTLE_LIMIT;
 use super::wire::Raw;
@@ -146,21 +144,10 @@ impl Page {
         arguments: serde_json::Value,
         deadline: Deadline,
     ) -> Result<Vec<T>> {
-        let frames: Vec<_> = {
-            let activity = self.activity.borrow();
-            let frame = |id: &String| {
-                let session = activity.frame_sessions.get(id).unwrap_or(&self.session).clone();
-                Frame { id: id.clone(), session }
-            };
-            activity.frames.settled_others().map(frame).collect()
-        };
         let patience = Deadline::after(SETTLE_LIMIT.min(deadline.remaining()));
-        let others = frames.iter().map(|frame| {
-            patience.with_grace().limit(self.ask_once(frame, method, arguments.clone(), patience))
-        });
-        let others = join_all(others.collect::<Vec<_>>());
+        let others = self.ask_inner_frames(method, &arguments, patience);
         let (main, others) = tokio::join!(self.ask(method, arguments.clone(), deadline), others);
-        Ok([main?].into_iter().chain(others.into_iter().flatten().flatten()).collect())
+        Ok([main?].into_iter().chain(others).collect())
     }
 
     async fn capture(

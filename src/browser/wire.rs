@@ -1,11 +1,9 @@
 //! Messages as Chrome sends them: NUL-ended JSON, read into structs that hold only what is used.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
 
 use chromiumoxide::types::MethodId;
 use chromiumoxide::{Command, Method};
-use regex::{Captures, Regex};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -42,16 +40,18 @@ impl<'a> Event<'a> {
 
 /// A page's strings may hold half a surrogate pair, which JSON readers refuse.
 pub fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
-    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})")
-            .expect("a valid pattern")
-    });
-    if !json.contains(r"\ud") {
-        return json.into();
+    let unit = |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix(r"\u")?, 16).ok();
+    let (mut mended, mut pair_end) = (Cow::from(json), 0);
+    for (at, _) in json.match_indices(r"\ud") {
+        let backslashes = json[..at].bytes().rev().take_while(|byte| *byte == b'\\').count();
+        match (unit(at), unit(at + 6)) {
+            _ if backslashes % 2 == 1 || at < pair_end => {}
+            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => pair_end = at + 12,
+            (Some(0xd800..0xe000), _) => mended.to_mut().replace_range(at..at + 6, r"\ufffd"),
+            _ => {}
+        }
     }
-    ESCAPE.replace_all(json, |found: &Captures| {
-        if found.get(1).is_some() { r"\ufffd".to_owned() } else { found[0].to_owned() }
-    })
+    mended
 }
 
 /// A new tab or frame, which is paused until it has been set up.
@@ -101,4 +101,26 @@ impl Method for Raw {
 
 impl Command for Raw {
     type Response = serde_json::Value;
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn only_lone_halves_are_replaced(
+            units in prop::collection::vec(prop::sample::select(&[0xd83d_u16, 0xde00, 0xd7ff, 0x5c, 0x75, 0x64]), 0..10),
+        ) {
+            let written = |unit: &u16| match u8::try_from(*unit) {
+                Ok(byte) => byte.escape_ascii().to_string(),
+                Err(_) => format!(r"\u{unit:x}"),
+            };
+            let json = format!("\"{}\"", String::from_iter(units.iter().map(written)));
+            let read: String = serde_json::from_str(&super::without_lone_surrogates(&json)).unwrap();
+            prop_assert_eq!(read, String::from_utf16_lossy(&units));
+        }
+    }
 }

@@ -87,17 +87,16 @@ impl Source {
         self.marks.get_or_init(|| {
             let units: Vec<_> = self.text.encode_utf16().collect();
             // A bracket or comma does not run, and often lies just outside the block that it ends.
-            let is_code = |offset: usize| {
-                !"{}),;]".contains(char::from_u32(units[offset].into()).unwrap_or('a'))
-            };
+            let brackets = b"{}),;]".map(u16::from);
+            let is_code = |offset: usize| !brackets.contains(&units[offset]);
             // These stand before the function whose count their line should have.
             let keywords = ["export ", "default "].map(|word| Vec::from_iter(word.encode_utf16()));
             let is_keyword =
                 |offset: usize| keywords.iter().any(|it| units[offset..].starts_with(it));
             // A bundler lays its own code to the very start of a source.
             let is_at_comment = |token: &Token| {
-                let source = map.get_source_contents(token.get_src_id()).unwrap_or_default();
-                token.get_src() == (0, 0) && ["//", "/*"].iter().any(|it| source.starts_with(it))
+                let source = || map.get_source_contents(token.get_src_id()).unwrap_or_default();
+                token.get_src() == (0, 0) && ["//", "/*"].iter().any(|it| source().starts_with(it))
             };
             let tokens = map.tokens().filter(|token| token.has_source() && !is_at_comment(token));
             let marks = tokens.filter_map(|token| {

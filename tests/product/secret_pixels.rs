@@ -203,7 +203,11 @@ fn a_picture_of_a_secret_that_moves_or_flashes_is_withheld() {
     let flashes = "<p id=a></p><script>const { port1, port2 } = new MessageChannel(); port2.onmessage = () => a.replaceChildren();\
                    (function flash() { put(a); port1.postMessage(0); requestAnimationFrame(flash) })()</script>";
     let also_stands = format!("<p id=b></p><script>put(b)</script>{flashes}");
+    let in_shadow = flashes.replace("<script>", "<script>const a = document.querySelector('p').attachShadow({mode: 'open'}).appendChild(document.createElement('b'));");
+    let in_frame = format!("<iframe src=flash.html></iframe>\n-- flash.html --\n{flashes}");
     let project = Project::new(&[
+        ("frame.txt", &format!("{OPEN}exists missing\n{}", archive(&in_frame))),
+        ("shadow.txt", &format!("{OPEN}exists missing\n{}", archive(&in_shadow))),
         ("both.txt", &format!("{OPEN}exists missing\n{}", archive(&also_stands))),
         ("moves.txt", &format!("{OPEN}{started}screenshot\nexists missing\n{}", archive(moves))),
         ("flashes.txt", &format!("{OPEN}? screenshot-compare body\n{}", archive(flashes))),
@@ -214,7 +218,12 @@ fn a_picture_of_a_secret_that_moves_or_flashes_is_withheld() {
         &project.read("moves/commands.log"),
         "> screenshot\n[the picture is withheld: a secret on the page moved",
     );
-    assert_has(&project.read("moves/failure.md"), "The picture of the page is withheld");
+    for name in ["moves", "both", "frame", "shadow"] {
+        assert_has(
+            &project.read(&format!("{name}/failure.md")),
+            "The picture of the page is withheld",
+        );
+    }
 }
 
 #[test]

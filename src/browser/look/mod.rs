@@ -46,13 +46,25 @@ pub enum Watcher {
 }
 
 impl Page {
-    pub(super) async fn stop_watching(
+    pub(super) async fn stop_watching(&self, watcher: Watcher, deadline: Deadline) {
+        let _ = self.passing_text(watcher, false, deadline).await;
+    }
+
+    /// What has come into view in any frame since the watcher last asked.
+    async fn passing_text(
         &self,
         watcher: Watcher,
+        goes_on: bool,
         deadline: Deadline,
     ) -> Result<String> {
-        self.ask_once(&self.main_frame(), "passingText", json!([watcher as u8, false]), deadline)
-            .await
+        let (main, arguments) = (self.main_frame(), json!([watcher as u8, goes_on]));
+        let at_once = Deadline::after(Duration::ZERO);
+        let (own, inner): (Result<String>, Vec<String>) = join(
+            self.ask_once(&main, "passingText", arguments.clone(), deadline),
+            self.ask_inner_frames("passingText", &arguments, at_once),
+        )
+        .await;
+        Ok(inner.iter().fold(own?, |all, text| all + "\n" + text))
     }
 
     /// `goes_on` says that another look will follow, and wants to know what has passed in between.
@@ -64,19 +76,15 @@ impl Page {
     ) -> Result<Layout> {
         let document = self.document();
         let frame = self.main_frame();
-        let passing = self.ask_once::<String>(
-            &frame,
-            "passingText",
-            json!([watcher as u8, goes_on]),
-            deadline,
-        );
+        // First, so that no text can come between a snapshot and the start of the watch.
+        let passing = self.passing_text(watcher, goes_on, deadline).await?;
         let own = async {
             let metrics = self.session.call(Raw::new("Page.getLayoutMetrics", json!({})));
             let overlay = self.ask_once(&frame, "overlay", json!([]), deadline);
             try_join3(Snapshot::take(&self.session), metrics, overlay).await
         };
-        let (own, frames) = join(try_join(passing, own), self.cross_site_frames()).await;
-        let (passing, (snapshot, metrics, overlay)): (_, (_, Metrics, _)) = own?;
+        let (own, frames) = join(own, self.cross_site_frames()).await;
+        let (snapshot, metrics, overlay): (_, Metrics, _) = own?;
 
         let Viewport { page_x, page_y, client_width, client_height } = metrics.css_visual_viewport;
         let main = Process {

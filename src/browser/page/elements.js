@@ -35,6 +35,11 @@ function inside(scopes) {
   return [...found];
 }
 
+/** The document, and its open shadow roots. */
+function allRoots() {
+  return [document, ...inside([document]).flatMap((each) => each.shadowRoot ?? [])];
+}
+
 /** @param {string | null} text */
 function collapse(text) {
   return (text ?? "").replace(/\s+/g, " ").trim();

@@ -72,10 +72,11 @@ function watcher() {
       type === "childList" ? [...addedNodes] : [target],
     );
     for (const node of new Set(nodes)) {
-      const element = node instanceof Element ? node : node.parentElement;
-      if (!element?.checkVisibility()) continue;
-      // biome-ignore lint/performance/useDomNodeTextContent: only what is drawn counts
-      texts.add(node instanceof HTMLElement ? node.innerText : (node.textContent ?? ""));
+      const parent =
+        node.parentNode instanceof ShadowRoot ? node.parentNode.host : node.parentElement;
+      const element = node instanceof Element ? node : parent;
+      if (!element || !isRendered(element)) continue;
+      texts.add(node instanceof Element ? renderedText(node) : (node.textContent ?? ""));
     }
   });
   return { texts, observer };
@@ -152,7 +153,7 @@ const pictureCalls = {
     texts.clear();
     const attributeFilter = ["class", "style", "hidden", "open"];
     const changes = { subtree: true, childList: true, characterData: true, attributeFilter };
-    if (goesOn) observer.observe(document, changes);
+    if (goesOn) for (const root of allRoots()) observer.observe(root, changes);
     else observer.disconnect();
     return text;
   },

@@ -32,9 +32,7 @@ async function resourcesLoaded(end) {
  * @returns {(() => void)[]} what lets them go on
  */
 function stillAnimations() {
-  const elements = inside([document]);
-  const roots = [document, ...elements.flatMap((each) => each.shadowRoot ?? [])];
-  const running = roots
+  const running = allRoots()
     .flatMap((root) => root.getAnimations())
     .filter((each) => each.timeline instanceof DocumentTimeline)
     .filter((each) => each.playState === "running" && each.playbackRate !== 0);
@@ -47,7 +45,7 @@ function stillAnimations() {
     Object.assign(animation, { playbackRate: 0, currentTime: 0 });
     return () => void Object.assign(animation, { currentTime, playbackRate });
   });
-  const drawings = elements
+  const drawings = inside([document])
     .filter((each) => each instanceof SVGAnimationElement)
     .flatMap((each) => each.ownerSVGElement ?? []);
   for (const drawing of new Set(drawings)) {
