@@ -159,8 +159,13 @@ fn unknown<'a>(
             |meant| format!("did you mean `{meant}`?"),
         ),
     };
+    let unseen = [
+        ('\u{a0}', "<no-break space>"),
+        ('\u{200b}', "<zero-width space>"),
+        ('\u{1b}', "<terminal escape>"),
+    ];
     let shown =
-        line.name.replace('\u{a0}', "<no-break space>").replace('\u{200b}', "<zero-width space>");
+        unseen.iter().fold(line.name.clone(), |name, (sign, words)| name.replace(*sign, words));
     wrong(format!("unknown command `{shown}`")).help(hint)
 }
 

@@ -12,6 +12,7 @@ pub struct Timeline<'a> {
     pub spans: Vec<Span<'a>>,
     pub height: usize,
     pub left_out: usize,
+    pub duration_ms: u64,
 }
 
 pub struct Span<'a> {
@@ -44,6 +45,9 @@ pub fn timeline(record: &RunRecord) -> Timeline<'_> {
         .filter(|entry| !entry.is_unlisted)
         .filter_map(|entry| Some((start(entry)?, entry)))
         .collect();
+    // Shards that were merged may have started long after each other.
+    let ends = ran.iter().map(|(start, entry)| start + entry.duration_ms);
+    let duration_ms = ends.fold(record.run.duration_ms, u64::max);
     let left_out = ran.len().saturating_sub(MOST_SPANS);
     ran.sort_by_key(|(_, entry)| Reverse((entry.status.is_problem(), entry.duration_ms)));
     ran.truncate(MOST_SPANS);
@@ -55,13 +59,18 @@ pub fn timeline(record: &RunRecord) -> Timeline<'_> {
         let lane = free.unwrap_or(busy_until.len());
         busy_until.resize(busy_until.len().max(lane + 1), 0);
         busy_until[lane] = start + entry.duration_ms;
-        let width = percent(entry.duration_ms, record.run.duration_ms).max(0.4);
-        (percent(start, record.run.duration_ms).min(100.0 - width), width, lane * LANE_HEIGHT)
+        let width = percent(entry.duration_ms, duration_ms).max(0.4);
+        (percent(start, duration_ms).min(100.0 - width), width, lane * LANE_HEIGHT)
     };
     let places: Vec<_> = ran.iter().copied().map(span).collect();
     let spans =
         ran.iter().zip(places).map(|((_, entry), (x, width, y))| Span { entry, x, width, y });
-    Timeline { spans: spans.collect(), height: busy_until.len() * LANE_HEIGHT, left_out }
+    Timeline {
+        spans: spans.collect(),
+        height: busy_until.len() * LANE_HEIGHT,
+        left_out,
+        duration_ms,
+    }
 }
 
 /// Times in the order in which they were measured, with their percentiles.
@@ -115,4 +124,25 @@ impl Times {
 
 fn percent(part: u64, whole: u64) -> f64 {
     (100.0 * part as f64 / whole.max(1) as f64).min(100.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+    use crate::record::{Exit, RunInfo};
+
+    #[test]
+    fn a_shard_that_started_late_is_not_drawn_over_the_first() {
+        let run = RunInfo { duration_ms: 1000, ..RunInfo::starting_now() };
+        let entries = [0, 3].map(|delay| Entry {
+            started_at: Some(run.started_at + Duration::from_secs(delay)),
+            duration_ms: 1000,
+            ..Entry::pending("", "", "", &run.id)
+        });
+        let record = RunRecord::conclude(run, entries.into(), Exit::Success, None);
+        let places = timeline(&record).spans.into_iter().map(|span| (span.x, span.width));
+        assert_eq!(Vec::from_iter(places), [(0.0, 25.0), (75.0, 25.0)]);
+    }
 }

@@ -71,7 +71,7 @@ pub fn headline(record: &RunRecord) -> &'static str {
         (Verdict::Failed, Some(0)) => "Failed, but within the gate",
         (Verdict::Failed, _) => "Failed",
         (Verdict::Incomplete, _) if !record.run.gaps.is_empty() => {
-            "Incomplete: the merged reports are no whole run"
+            "Incomplete: the merged reports do not make a whole run"
         }
         (Verdict::Incomplete, Some(_)) => "Incomplete: the run was stopped",
         (Verdict::Incomplete, None) => "Incomplete: the run is under way, or was killed",
