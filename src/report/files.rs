@@ -48,6 +48,10 @@ pub fn replace(path: &Path, content: impl AsRef<[u8]>) -> Result<(), ReportError
     written.inspect_err(|_| drop(fs::remove_file(&partial))).map_err(writing(path))
 }
 
+pub fn holds(path: &Path, content: impl AsRef<[u8]>) -> bool {
+    fs::read(path).is_ok_and(|bytes| bytes == content.as_ref())
+}
+
 /// Removes a file if it is there.
 pub fn remove(path: &Path) -> Result<(), ReportError> {
     match fs::remove_file(path) {

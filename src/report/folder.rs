@@ -74,7 +74,9 @@ impl ScriptFolder {
     }
 
     pub fn write(&self, file: &str, content: impl AsRef<[u8]>) -> Result<(), ReportError> {
-        files::replace(&self.enter(file)?, content)
+        let path = self.enter(file)?;
+        // Drawing a report again gives mostly the same bytes, and replacing a file waits for the disk.
+        if files::holds(&path, &content) { Ok(()) } else { files::replace(&path, content) }
     }
 
     /// Gives a file another name, and strikes the old one from the ledger.

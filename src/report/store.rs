@@ -4,7 +4,7 @@
 //! the report.json that is there.
 
 use std::collections::{HashMap, HashSet};
-use std::fs;
+
 use std::path::PathBuf;
 
 use jiff::Timestamp;
@@ -129,9 +129,7 @@ impl Store {
     /// Writes the index as it now stands. `is_last` says that this process will add no more.
     pub fn publish(&mut self, is_last: bool) -> Result<RunRecord, ReportError> {
         let _lock = lock(&self.root)?;
-        let is_there = |text: &String| {
-            fs::read(self.root.join(RUN_JSON)).is_ok_and(|it| it == text.as_bytes())
-        };
+        let is_there = |text: &String| files::holds(&self.root.join(RUN_JSON), text);
         let replaced = match self.written.take().filter(|(text, _)| is_there(text)) {
             Some((_, record)) => Some(record),
             None => stored_run(&self.root)?,
