@@ -88,7 +88,11 @@ impl Page {
                 .journal
                 .send_modify(|journal| _ = journal.hear(session, event, &self.shared.journal)),
             "Page.screencastFrame" => self.hear_frame(session, event.read()?)?,
-            "Debugger.paused" => self.shared.coverage.as_ref()?.hear_pause(session),
+            "Debugger.paused" => {
+                let may_close =
+                    self.is_popup && !self.activity.borrow().frames.is_awaiting(&self.id);
+                self.shared.coverage.as_ref()?.hear_pause(session, may_close)
+            }
             "CSS.styleSheetAdded" => self.shared.coverage.as_ref()?.add_sheet(event.read()?),
             "Fetch.requestPaused" => self.shared.mocks.answer(session, event.read()?),
             "Target.attachedToTarget" => self.adopt_frame(session, event.read()?),

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use futures_util::future::{join, join_all};
+use futures_util::future::{join, join_all, maybe_done};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::task::JoinSet;
@@ -90,12 +90,11 @@ fn bare(method: &str) -> Raw {
     Raw::new(method, json!({}))
 }
 
-fn start_counting(session: &Session) {
+/// Sends at once. Awaiting is optional.
+fn start_counting(session: &Session) -> impl Future<Output: Send> + Send + use<> {
     session.post(bare("Profiler.enable"));
-    session.post(Raw::new(
-        "Profiler.startPreciseCoverage",
-        json!({"callCount": true, "detailed": true}),
-    ));
+    let precise = json!({"callCount": true, "detailed": true});
+    session.send(Raw::new("Profiler.startPreciseCoverage", precise))
 }
 
 /// From now on, the session's documents neither count nor stop before they go.
@@ -117,7 +116,7 @@ impl Collector {
     /// its start, to find that out.
     pub(super) fn start(&self, session: &Session, may_share: bool) {
         if !may_share {
-            start_counting(session);
+            drop(start_counting(session));
         }
         let others = json!({"patterns": [format!("^(?!{OUR_SCRIPT}$)")], "skipAnonymous": true});
         // A popup's first, empty document is made while it is still paused, and must not pause again.
@@ -156,23 +155,23 @@ impl Collector {
         }
     }
 
-    /// Takes the counts of a session that has stopped, and lets it go on.
-    pub(super) fn hear_pause(self: &Arc<Self>, session: &Session) {
+    /// Takes the counts of a session that has stopped, and lets it go on. `may_close` says that
+    /// it may be gone at once, and is not navigating, so it answers.
+    pub(super) fn hear_pause(self: &Arc<Self>, session: &Session, may_close: bool) {
         let (collector, session) = (self.clone(), session.clone());
         tokio::spawn(async move {
             let counter = collector.counter_for(&session).await;
             let taken = join(collector.take_scripts(&counter), collector.take_rules(&session));
-            // The calls of two sessions may overtake each other.
-            let taken = if counter.id() == session.id() {
-                Some(taken)
-            } else {
-                Deadline::after(ANSWER_LIMIT).limit(taken).await.and(None)
-            };
+            let mut taken = Box::pin(maybe_done(taken));
+            // `Debugger.resume` may overtake other calls, as may the calls of two sessions.
+            if may_close || counter.id() != session.id() {
+                Deadline::after(ANSWER_LIMIT).limit(&mut taken).await;
+            }
             session.post(bare("Debugger.resume"));
             // This is answered after the rest of the code that started the navigation.
             let rest = collector.take_scripts(&counter);
             collector.lock().takes.spawn(async move {
-                join(futures_util::future::OptionFuture::from(taken), rest).await;
+                join(taken, rest).await;
             });
         });
     }
@@ -192,15 +191,16 @@ impl Collector {
         let own = own.and_then(Result::ok);
         let shared =
             theirs.into_iter().position(|id| own.is_some() && id.and_then(Result::ok) == own);
-        shared.map(|position| counters[position].clone()).unwrap_or_else(|| {
-            start_counting(session);
-            let mut inner = self.lock();
-            inner
-                .sessions
-                .iter_mut()
-                .for_each(|(each, counts)| *counts |= each.id() == session.id());
-            session.clone()
-        })
+        if let Some(position) = shared {
+            return counters[position].clone();
+        }
+        let started = start_counting(session);
+        for (each, counts) in &mut self.lock().sessions {
+            *counts |= each.id() == session.id();
+        }
+        // The document must not go on before that.
+        limit.limit(started).await;
+        session.clone()
     }
 
     fn live_sessions(&self, must_count: bool) -> Vec<Session> {
