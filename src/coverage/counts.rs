@@ -82,6 +82,18 @@ impl<'a> Sweep<'a> {
         while self.open.pop_if(|block| block.end_offset <= start).is_some() {}
         self.open.iter().rfind(|block| end <= block.end_offset).map_or(0, |block| block.count)
     }
+
+    /// The highest count at any of `offsets`, which rise. It looks once between two edges of blocks.
+    pub fn highest(&mut self, mut offsets: &[u32]) -> u64 {
+        let mut highest = 0;
+        while let [first, ..] = *offsets {
+            highest = highest.max(self.count(first as usize, first as usize + 1));
+            let opens = self.ahead.first().map_or(usize::MAX, |block| block.start_offset);
+            let edge = self.open.last().map_or(opens, |block| block.end_offset.min(opens));
+            offsets = &offsets[offsets.partition_point(|offset| (*offset as usize) < edge)..];
+        }
+        highest
+    }
 }
 
 /// A block that one take does not list has, there, the count of what surrounds it.
@@ -99,6 +111,8 @@ fn sum(first: &[Block], second: &[Block]) -> Vec<Block> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
     use crate::coverage::Source;
 
@@ -118,5 +132,23 @@ mod tests {
         assert_eq!(counts.blocks(), blocks(&[(0, 18, 3), (8, 11, 2), (14, 17, 1)]));
         let source = Source::new("'😀'\n\n  a()\n  b()\n".to_owned());
         assert_eq!(source.hits(&counts.blocks()), [(1, 3), (3, 2), (4, 1)]);
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn skipping_to_the_next_edge_misses_no_count(
+            ranges in prop::collection::vec((0..30_usize, 0..20_usize, 0..9_u64), 0..8),
+            offsets in prop::collection::btree_set(0..50_u32, 0..20),
+        ) {
+            let mut all = blocks(&Vec::from_iter(ranges.into_iter().map(|(at, length, count)| (at, at + length, count))));
+            all.sort_by_key(Block::outermost_first);
+            let (mut skipping, mut plain) = (Sweep::new(&all), Sweep::new(&all));
+            for stretch in Vec::from_iter(offsets).chunks(7) {
+                let each = stretch.iter().map(|at| plain.count(*at as usize, *at as usize + 1));
+                prop_assert_eq!(Some(skipping.highest(stretch)), each.max());
+            }
+        }
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use sourcemap::{SourceMap, Token};
+use sourcemap::{RawToken, SourceMap};
 
 use super::counts::{Block, Sweep};
 
@@ -15,7 +15,7 @@ pub type Hits = Vec<(usize, u64)>;
 pub struct Source {
     pub text: String,
     lines: OnceLock<Vec<Line>>,
-    marks: OnceLock<Vec<Mark>>,
+    stretches: OnceLock<Vec<Stretch>>,
 }
 
 /// Offsets count UTF-16 units.
@@ -25,9 +25,10 @@ struct Line {
     code: Range<usize>,
 }
 
-/// A place in the text, and the line of a source that it was made from.
-struct Mark {
-    offset: usize,
+/// Places that follow each other in the text, and the line of a source that they were made from.
+/// Some maps mark every character.
+struct Stretch {
+    offsets: Vec<u32>,
     source: u32,
     line: u32,
 }
@@ -66,11 +67,11 @@ impl Source {
     pub(super) fn mapped_hits(&self, map: &SourceMap, blocks: &[Block]) -> Vec<Hits> {
         let mut by_line = vec![Vec::<Option<u64>>::new(); map.get_source_count() as usize];
         let mut sweep = Sweep::new(blocks);
-        for Mark { offset, source, line } in self.marks(map) {
+        for Stretch { offsets, source, line } in self.stretches(map) {
             let Some(lines) = by_line.get_mut(*source as usize) else { continue };
             lines.resize(lines.len().max(*line as usize + 1), None);
             let hits = &mut lines[*line as usize];
-            *hits = Some(sweep.count(*offset, offset + 1)).max(*hits);
+            *hits = Some(sweep.highest(offsets)).max(*hits);
         }
         let hits = |lines: Vec<_>| {
             (1..)
@@ -81,40 +82,55 @@ impl Source {
         by_line.into_iter().map(hits).collect()
     }
 
-    fn marks(&self, map: &SourceMap) -> &[Mark] {
+    fn stretches(&self, map: &SourceMap) -> &[Stretch] {
         /// A map that names a later line is taken to be damaged.
         const MOST_LINES: u32 = 2_000_000;
-        self.marks.get_or_init(|| {
-            let units: Vec<_> = self.text.encode_utf16().collect();
-            // A bracket or comma does not run, and often lies just outside the block that it ends.
-            let brackets = b"{}),;]".map(u16::from);
-            let is_code = |offset: usize| !brackets.contains(&units[offset]);
-            // These stand before the function whose count their line should have.
-            let keywords = ["export ", "default "].map(|word| Vec::from_iter(word.encode_utf16()));
-            let is_keyword =
-                |offset: usize| keywords.iter().any(|it| units[offset..].starts_with(it));
+        self.stretches.get_or_init(|| {
+            let units = Vec::from_iter(self.text.encode_utf16());
+            let (units, lines) = (&units[..], self.lines());
             // A bundler lays its own code to the very start of a source.
-            let is_at_comment = |token: &Token| {
-                let source = || map.get_source_contents(token.get_src_id()).unwrap_or_default();
-                token.get_src() == (0, 0) && ["//", "/*"].iter().any(|it| source().starts_with(it))
+            let starts_with_comment = |source| {
+                let text = map.get_source_contents(source).unwrap_or_default();
+                text.starts_with("//") || text.starts_with("/*")
             };
-            let tokens = map.tokens().filter(|token| token.has_source() && !is_at_comment(token));
-            let marks = tokens.filter_map(|token| {
-                let generated = self.lines().get(token.get_dst_line() as usize)?;
+            let mut stretches = Vec::<Stretch>::new();
+            // They come in the order of the text.
+            for token in map.tokens() {
+                let RawToken { dst_line, dst_col, src_id: source, src_line: line, src_col, .. } =
+                    token.get_raw_token();
+                let Some(Line { start, code }) = lines.get(dst_line as usize) else { break };
                 // A bundler may put a line's mark before its indentation.
-                let offset =
-                    (generated.start + token.get_dst_col() as usize).max(generated.code.start);
-                let (source, line) = (token.get_src_id(), token.get_src_line());
-                (offset < generated.code.end
-                    && is_code(offset)
-                    && !is_keyword(offset)
-                    && line < MOST_LINES)
-                    .then_some(Mark { offset, source, line })
-            });
-            let mut marks: Vec<_> = marks.collect();
-            marks.sort_by_key(|mark| mark.offset);
-            marks
+                let offset = code.start.max(start + dst_col as usize);
+                let counts = token.has_source()
+                    && line < MOST_LINES
+                    && offset < code.end
+                    && runs_at(units, offset)
+                    && !(line == 0 && src_col == 0 && starts_with_comment(source));
+                match stretches.last_mut() {
+                    _ if !counts => {}
+                    Some(last) if last.line == line && last.source == source => {
+                        last.offsets.push(offset as u32)
+                    }
+                    _ => stretches.push(Stretch { offsets: vec![offset as u32], source, line }),
+                }
+            }
+            stretches
         })
+    }
+}
+
+/// Whether the count at this place says anything of its line.
+fn runs_at(units: &[u16], offset: usize) -> bool {
+    let is = |word: &str| {
+        word.bytes().map(u16::from).eq(units[offset..].iter().copied().take(word.len()))
+    };
+    match u8::try_from(units[offset]) {
+        // These often lie just outside the block that they end.
+        Ok(b'{' | b'}' | b')' | b',' | b';' | b']') => false,
+        // These stand before the function whose count their line should have.
+        Ok(b'e') => !is("export "),
+        Ok(b'd') => !is("default "),
+        _ => true,
     }
 }
 
