@@ -176,8 +176,8 @@ function hasDodged(event) {
   return event.x < left || event.x > right || event.y < top || event.y > bottom;
 }
 
-/** @type {() => Landing} */
-let endGuard = () => "unseen";
+/** @type {() => Landing} With no guard yet, this is the document that the input has led to. */
+let endGuard = () => "landed";
 
 /**
  * Lets the coming input through if its first event is for the element, and swallows all of it
