@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use crate::baseline::{self, Stamp};
 use crate::console;
 use crate::record::{Entry, RunRecord, ScriptRecord, Visual};
+use crate::redact::printable;
 use crate::report::{ScriptFolder, read_run, stays_inside};
-use crate::script::nearest;
+use crate::script::{Script, nearest};
 
 /// With `names`, those scripts alone, be they of an earlier run.
 pub fn accept(report: &Path, names: &[String], prunes: bool) -> Result<(), String> {
@@ -25,8 +26,13 @@ pub fn accept(report: &Path, names: &[String], prunes: bool) -> Result<(), Strin
         for visual in script.visuals().filter(|visual| visual.is_pending) {
             accepted += take(visual, &report.join(&entry.folder), &base)?;
         }
-        for path in entry.unused_baselines.iter().filter(|_| prunes) {
-            removed += prune(&base.join(path))?;
+        for path in entry.unused_baselines.iter().filter(|_| prunes).map(|it| base.join(it)) {
+            if compares_as_it_did(&script, &base) {
+                removed += prune(&path)?;
+            } else {
+                let (shown, name) = (console::shown(&path), &entry.name);
+                console::print(&format!("kept     {shown}: {name} has changed since it ran\n"));
+            }
         }
     }
     if prunes && names.is_empty() && !run.run.orphans.is_empty() {
@@ -85,6 +91,20 @@ fn take(visual: &Visual, from: &Path, base: &Path) -> Result<usize, String> {
     baseline::write(&path, &png)?;
     console::print(&format!("accepted {}\n", console::shown(&path)));
     Ok(1)
+}
+
+/// Whether the lines that decide which baselines a script uses are those of its record.
+fn compares_as_it_did(record: &ScriptRecord, base: &Path) -> bool {
+    let deciding = |source: &str| {
+        let decides = |line: &&str| line.contains("screenshot-compare") || line.contains("source");
+        Vec::from_iter(source.lines().filter(decides).map(printable))
+    };
+    let script = Script::parse(&fs::read(base.join(&record.file)).unwrap_or_default());
+    let (then, now) = (deciding(&record.source), deciding(&script.source));
+    let is_same = |(then, now): (&String, &String)| {
+        then.split_once("[redacted").map_or(then == now, |(start, _)| now.starts_with(start))
+    };
+    then.len() == now.len() && then.iter().zip(&now).all(is_same)
 }
 
 fn prune(path: &Path) -> Result<usize, String> {
