@@ -72,10 +72,13 @@ pub struct Attempt {
 }
 
 impl Attempt {
+    /// What comes before the number in its folder's name.
+    pub const FOLDER: &str = "attempt-";
+
     pub fn of(record: &ScriptRecord, number: usize) -> Attempt {
         let message = record.failures.first().map(|failure| failure.message.first_line());
         Attempt {
-            folder: format!("attempt-{number}"),
+            folder: format!("{}{number}", Attempt::FOLDER),
             status: record.status,
             message: message.unwrap_or_default(),
             duration_ms: record.duration_ms,

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::record::ScriptRecord;
+use crate::record::{Attempt, ScriptRecord};
 
 pub const INDEX_MD: &str = "index.md";
 pub const INDEX_HTML: &str = "index.html";
@@ -101,7 +101,14 @@ impl FolderNames {
     }
 
     pub fn claim(&mut self, suite: &str, name: &str) -> String {
-        let mut folder = legal_folder(name);
+        let apart_from_attempts = |(depth, part): (usize, &str)| {
+            let number = part.to_lowercase().strip_prefix(Attempt::FOLDER).map(str::parse::<usize>);
+            let clashes = depth > 0 && number.is_some_and(|it| it.is_ok());
+            if clashes { format!("{part}-{}", digest(part)) } else { part.to_owned() }
+        };
+        let mut folder =
+            Vec::from_iter(legal_folder(name).split('/').enumerate().map(apart_from_attempts))
+                .join("/");
         while !self.taken.insert(folder.to_lowercase()) {
             folder = format!("{folder}-{}", digest(&format!("{suite}/{name}")));
         }
@@ -182,6 +189,16 @@ mod tests {
             assert_ne!(legal_folder(name), name);
         }
         assert_eq!(legal_file("a:b.png"), format!("a_b-{}.png", digest("a:b.png")));
+    }
+
+    #[test]
+    fn no_script_gets_the_folder_of_anothers_attempt() {
+        let mut folders = FolderNames::new([]);
+        assert_eq!(
+            folders.claim("", "a/attempt-1/b"),
+            format!("a/attempt-1-{}/b", digest("attempt-1"))
+        );
+        assert_eq!(folders.claim("", "a/attempt-login"), "a/attempt-login");
     }
 
     proptest! {

@@ -152,7 +152,8 @@ pub const OPTIONS: &[Setting] = &[
         kind: Kind::One("N"),
         help: "Run a script that fails up to N more times; if it then passes, it is flaky",
         apply: |settings, text| {
-            set(&mut settings.retries, if text == "0" { 0 } else { positive(text)? as usize })
+            let count = text.parse().map_err(|_| format!("`{text}` is not a number of 0 or more"));
+            set(&mut settings.retries, count?)
         },
     },
     Setting {

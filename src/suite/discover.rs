@@ -154,6 +154,23 @@ impl Found {
     }
 }
 
+/// The files with a script's extension that a search of the root would no longer find, once
+/// `report` has become a report folder.
+pub fn hidden_by(report: &Path, root: &Path) -> impl Iterator<Item = PathBuf> {
+    let below = real(report)
+        .ok()
+        .zip(real(root).ok())
+        .filter(|(report, root)| report != root && report.starts_with(root));
+    let walks = below.map(|_| {
+        WalkDir::new(report)
+            .sort_by_file_name()
+            .into_iter()
+            .filter_entry(|entry| !is_left_out(entry))
+    });
+    let files = walks.into_iter().flatten().flatten().map(DirEntry::into_path);
+    files.filter(|file| has_script_extension(file))
+}
+
 /// Resolves links in the folders of a path. A script that is itself a link keeps its own name.
 fn real(path: &Path) -> Result<PathBuf, String> {
     let resolved = match (path.parent(), path.file_name()) {

@@ -105,6 +105,19 @@ impl Suite {
         Checked::new(draft, file, baselines, self.added.clone(), &self.variables, &self.known)
     }
 
+    /// Searches leave out report folders, so later runs would pass without the scripts in one.
+    fn refuse_to_hide_scripts(&self) -> Result<(), String> {
+        let report = &self.settings.report.folder;
+        let mut hidden = discover::hidden_by(report, &self.settings.root);
+        hidden.find(|file| self.check(String::new(), file).is_valid()).map_or(Ok(()), |file| {
+            Err(format!(
+                "{} holds the script {}, which later runs would not find in a report folder. Choose another with `--report-dir DIR`",
+                report.display(),
+                file.display()
+            ))
+        })
+    }
+
     /// Invalid scripts come first, so that their mistakes show at once, and then those that save a state.
     fn sort(&mut self) {
         self.scripts.sort_by_key(|script| (script.is_valid(), script.saves.is_empty()));

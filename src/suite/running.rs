@@ -55,6 +55,7 @@ impl Suite {
         host: &mut Option<Host>,
         mut ended: impl FnMut(ScriptRecord, &ScriptFolder),
     ) -> Result<Conclusion, Refusal> {
+        self.refuse_to_hide_scripts()?;
         let (folder, suite) = (self.settings.report.folder.clone(), self.settings.suite.clone());
         let waiting =
             || eprintln!("waiting for another run of these scripts into {}", folder.display());

@@ -56,6 +56,18 @@ fn a_rerun_clears_only_what_cdptest_wrote_and_a_full_run_drops_what_is_gone() {
 }
 
 #[test]
+fn a_folder_of_scripts_does_not_become_a_report_folder_that_hides_them() {
+    let project = Project::new(&[
+        ("x/a.txt", "echo\n"),
+        ("y/b.txt", "exists no\n"),
+        ("out/notes.txt", "Some notes\n"),
+    ]);
+    project.run("run x --report-dir y").exits(2).says("y holds the script y/b.txt");
+    project.run("run x --report-dir out").exits(0);
+    project.run("run").exits(1);
+}
+
+#[test]
 fn somebody_elses_index_is_not_replaced() {
     let project = Project::new(&[("a.txt", PASSES), ("site/index.html", "mine")]);
     project.run("run --report-dir site").exits(4).says("index.html was not written by cdptest");
