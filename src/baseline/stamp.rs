@@ -19,6 +19,9 @@ pub struct Stamp {
     pub browser: String,
     /// Tells the suites that share one folder of baselines apart.
     pub suite: String,
+    /// What its covers are for, in words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub covered: Option<String>,
 }
 
 impl Stamp {
@@ -47,12 +50,17 @@ impl Stamp {
         stamped
     }
 
-    /// What to say of a baseline with this stamp, if it was made elsewhere than `here`.
-    pub fn caveat(&self, here: &Stamp) -> Option<String> {
+    /// What, besides the page, may make a capture with the stamp `here` differ from this baseline.
+    pub fn caveats(&self, here: &Stamp) -> impl Iterator<Item = String> + use<> {
         let Stamp { platform, browser, .. } = self;
-        (*platform != here.platform || *browser != here.browser).then(|| {
+        let place = (*platform != here.platform || *browser != here.browser).then(|| {
             let (own_platform, own_browser) = (&here.platform, &here.browser);
             format!("the baseline was made on {platform} with {browser}; this is {own_platform} with {own_browser}")
-        })
+        });
+        let covers = (self.covered != here.covered).then(|| {
+            let [then, now] = [self, here].map(|it| it.covered.as_deref().unwrap_or("nothing"));
+            format!("the baseline covers {then}, and this picture {now}; the secrets of all scripts in a run are covered")
+        });
+        place.into_iter().chain(covers)
     }
 }

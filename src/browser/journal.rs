@@ -304,6 +304,11 @@ impl Visit {
         self.shared.journal.borrow().page_errors.last(MOST_PAGE_ERRORS)
     }
 
+    /// For a cookie that may be gone before it is sent.
+    pub fn learn_cookie(&self, name: &str, value: &str) {
+        self.shared.journal.send_modify(|journal| journal.learn_cookie(name, value));
+    }
+
     /// The name and token of each sensitive header that was sent.
     pub fn credentials(&self) -> BTreeSet<(String, String)> {
         self.shared.journal.borrow().credentials.clone()

@@ -50,7 +50,7 @@ async fn named_cookies(state: &mut State, args: &Args) -> Result<Vec<Cookie>> {
     let (page, deadline) = state.page().await?;
     let mut cookies = page.cookies(deadline).await?;
     cookies.retain(|cookie| args.get("NAME").is_none_or(|name| name == cookie.name));
-    learn_cookies(state, &cookies);
+    cookies.iter().for_each(|cookie| state.visit.learn_cookie(&cookie.name, &cookie.value));
     Ok(cookies)
 }
 
@@ -75,7 +75,7 @@ async fn get(state: &mut State, args: &Args) -> Result {
 }
 
 async fn set(state: &mut State, args: &Args) -> Result {
-    state.variables.touch(Secret::cookie(args.text("NAME"), args.text("VALUE")));
+    state.visit.learn_cookie(args.text("NAME"), args.text("VALUE"));
     let url = current_url(state).or(args.get("DOMAIN").map(|_| String::new()));
     let url = url.ok_or_else(|| Fault::usage("a cookie needs a page, a base URL or a DOMAIN"))?;
     let cookie = Cookie::new(
@@ -119,15 +119,11 @@ async fn load(state: &mut State, args: &Args) -> Result {
     Ok(state.visit.load_state(&saved, deadline).await?)
 }
 
-/// They may be gone by the script's end, where cookies are otherwise learnt.
-fn learn_cookies(state: &mut State, cookies: &[Cookie]) {
-    for cookie in cookies {
+/// A saved state is shared, so the whole run learns these.
+fn learn_credentials(state: &mut State, saved: &SavedState) {
+    for cookie in &saved.cookies {
         state.variables.touch(Secret::cookie(&cookie.name, &cookie.value));
     }
-}
-
-fn learn_credentials(state: &mut State, saved: &SavedState) {
-    learn_cookies(state, &saved.cookies);
     for (key, text) in saved.local_storage.values().flatten() {
         let mut values = vec![(
             key.clone(),

@@ -40,7 +40,7 @@ pub struct Surroundings {
 impl Surroundings {
     pub(super) fn stamp(&self) -> Stamp {
         let browser = self.browser.product().unwrap_or_default().to_owned();
-        Stamp { platform: platform(), browser, suite: self.suite.clone() }
+        Stamp { platform: platform(), browser, suite: self.suite.clone(), covered: None }
     }
 }
 

@@ -111,6 +111,7 @@ impl Checked {
 pub fn read_ahead(plan: &Plan, draft: &mut Draft, variables: &Variables, known: &KnownSecrets) {
     let declared = declared_in(&plan.script, |name| variables.peek(name));
     known.learn(declared.secrets);
+    draft.own_secrets.extend(declared.own);
     draft.secret_literals.entry(plan.sourced_as.clone()).or_default().extend(declared.literals);
     draft.sourced.extend(plan.sourced_as.clone().map(|name| (name, plan.script.source.clone())));
 }

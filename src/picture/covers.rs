@@ -2,7 +2,7 @@
 //!
 //! The covers are painted onto the picture, so the page neither notices nor learns a secret.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::{Layout, Rectangle, TextKind};
@@ -39,7 +39,8 @@ pub struct Finder {
 }
 
 struct Found {
-    runs: BTreeSet<usize>,
+    /// With the placeholder of each one's secret.
+    runs: BTreeMap<usize, String>,
     /// A secret came into view since the layout before. It may have gone again, from a place that
     /// no layout knows, so it counts even if the same secret stands still elsewhere.
     has_passed: bool,
@@ -54,7 +55,7 @@ impl Finder {
     pub fn note_fields(&mut self, sight: &Sight) {
         for layout in &sight.layouts {
             let found = self.search(layout);
-            self.secret_fields.extend(found.runs.iter().filter_map(
+            self.secret_fields.extend(found.runs.keys().filter_map(
                 |at| match layout.runs[*at].kind {
                     TextKind::Field(id) => Some(id),
                     _ => None,
@@ -78,6 +79,14 @@ impl Finder {
         Ok(covers)
     }
 
+    /// What the covers are for.
+    pub fn causes(&mut self, sight: &Sight) -> BTreeSet<String> {
+        let Some(layout) = sight.layouts.first() else { return BTreeSet::new() };
+        let (found, area) = (self.search(layout), sight.area.unwrap_or(layout.viewport));
+        let visible = |at: &usize| layout.runs[*at].cover.intersection(area).is_some();
+        found.runs.iter().filter(|(at, _)| visible(at)).map(|(_, cause)| cause.clone()).collect()
+    }
+
     /// Whether a secret is anywhere on the page, be it only for a print.
     pub fn finds_any(&mut self, sight: &Sight) -> bool {
         sight.layouts.iter().any(|layout| {
@@ -91,7 +100,7 @@ impl Finder {
     fn covers_in(&mut self, layout: &Arc<Layout>, area: Option<Rectangle>) -> Covers {
         let (found, area) = (self.search(layout), area.unwrap_or(layout.viewport));
         let secret = layout.runs.iter().enumerate().filter(|(at, run)| {
-            found.runs.contains(at)
+            found.runs.contains_key(at)
                 || matches!(run.kind, TextKind::Field(id) if self.secret_fields.contains(&id))
         });
         let visible = secret.filter_map(|(_, run)| run.cover.intersection(area));
@@ -111,7 +120,7 @@ impl Found {
         let runs = layout.runs.iter().enumerate();
         let always = runs.filter(|(_, run)| run.kind == TextKind::AlwaysCovered);
         let mut found = Found {
-            runs: always.map(|(at, _)| at).collect(),
+            runs: always.map(|(at, _)| (at, "a sensitive field".to_owned())).collect(),
             has_passed: !redactor.places(&layout.passing, true).is_empty(),
         };
         // The second reading finds a secret that is spread over several boxes.
@@ -124,9 +133,11 @@ impl Found {
                 starts.push(text.len());
                 text.push_str(if text.ends_with(' ') { run.text.trim_start() } else { &run.text });
             }
-            for place in redactor.places(&text, blocks_are_apart) {
+            for (place, placeholder) in redactor.places(&text, blocks_are_apart) {
                 let first = starts.partition_point(|start| *start <= place.start) - 1;
-                found.runs.extend(first..starts.partition_point(|start| *start < place.end));
+                for at in first..starts.partition_point(|start| *start < place.end) {
+                    found.runs.entry(at).or_insert_with(|| placeholder.clone());
+                }
             }
         }
         found

@@ -43,6 +43,8 @@ pub struct Draft {
     pub sourced: BTreeMap<String, String>,
     /// For each file, the words that spell a secret: a line number, and bytes in that line.
     pub secret_literals: BTreeMap<Option<String>, Vec<(usize, Range<usize>)>>,
+    /// What its source spells, and other scripts need not mask.
+    pub own_secrets: Vec<Secret>,
 }
 
 #[derive(Clone, Default)]
@@ -113,6 +115,7 @@ impl Draft {
             page_errors: Vec::new(),
             sourced: BTreeMap::new(),
             secret_literals: BTreeMap::new(),
+            own_secrets: Vec::new(),
         }
     }
 
@@ -144,6 +147,7 @@ impl Draft {
     }
 
     pub fn mask(self, script: &Script, redactor: &Redactor) -> ScriptRecord {
+        let redactor = &redactor.with(&self.own_secrets);
         let list = |file: Option<String>, text| {
             let listing = Listing::new(
                 text,

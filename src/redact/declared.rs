@@ -8,6 +8,8 @@ use crate::script::{Line, Piece, Script, Word, nearest};
 #[derive(Default)]
 pub struct Declared {
     pub secrets: Vec<Secret>,
+    /// Those that mean nothing to other scripts, where a cookie's `standard` is a plain word.
+    pub own: Vec<Secret>,
     /// The words that spell them: a line number, and bytes in that line.
     pub literals: Vec<(usize, Range<usize>)>,
 }
@@ -33,19 +35,28 @@ pub fn declared_in(script: &Script, value_of: impl Fn(&str) -> Option<String>) -
     });
     let marked = lines(&["secret"]).flat_map(|line| &line.arguments).filter_map(Word::literal);
     let marked: Vec<String> = marked.chain(typed_variables).collect();
+    let assigned: Vec<_> = (lines(&["env", "set"]).flat_map(|line| &line.arguments))
+        .filter_map(|word| assignment(word).map(|(name, _)| name).or(word.literal()))
+        .collect();
+    let is_set = |name: &str| value_of(name).is_some() || assigned.iter().any(|it| it == name);
     let mut declared = Declared::default();
     declared
         .secrets
         .extend(marked.iter().filter_map(|name| Some(Secret::new(name, value_of(name)?))));
 
     for line in lines(&["env"]) {
-        for (name, value) in line.arguments.iter().filter_map(assignment) {
+        let assignments = line.arguments.iter().filter_map(assignment);
+        for (name, value) in assignments.chain(spaced_assignments(&line.arguments)) {
             if is_sensitive(&name) || marked.contains(&name) {
                 declared.add(&name, line, &value);
+                declared.add_stray_dollars(&name, line, &value, &is_set);
             }
         }
     }
-    typed.iter().for_each(|(line, word)| declared.add(Secret::TYPED, line, word));
+    for (line, word) in typed {
+        declared.add(Secret::TYPED, line, word);
+        declared.add_stray_dollars(Secret::TYPED, line, word, &is_set);
+    }
     // So does a line that cannot be split into words.
     for (number, text) in (1..)
         .zip(script.source.lines())
@@ -62,7 +73,7 @@ pub fn declared_in(script: &Script, value_of: impl Fn(&str) -> Option<String>) -
             && let (Some("set"), Some(name), Some(text)) =
                 (verb.literal().as_deref(), name.literal(), value.literal())
         {
-            declared.secrets.push(Secret::cookie(&name, &text));
+            declared.own.push(Secret::cookie(&name, &text));
             declared
                 .literals
                 .extend(is_sensitive(&name).then(|| (line.number, value.span.clone())));
@@ -89,6 +100,24 @@ impl Declared {
             self.literals.push((line.number, word.span.clone()));
         }
     }
+
+    /// In `Pa$sword` without quotes, the end passes for a variable, which the error would name.
+    fn add_stray_dollars(
+        &mut self,
+        name: &str,
+        line: &Line,
+        word: &Word,
+        is_set: &dyn Fn(&str) -> bool,
+    ) {
+        let stray = word.pieces.iter().filter_map(|piece| match piece {
+            Piece::Variable(it) if it.default.is_none() && !is_set(&it.name) => Some(&it.name),
+            _ => None,
+        });
+        for part in stray.filter(|_| word.pieces.len() > 1) {
+            self.own.push(Secret::new(name, part));
+            self.literals.push((line.number, word.span.clone()));
+        }
+    }
 }
 
 /// Splits `NAME=value`. If the name is quoted, the value's place is the whole word.
@@ -102,4 +131,18 @@ fn assignment(word: &Word) -> Option<(String, Word)> {
         name.to_owned(),
         Word { pieces: vec![Piece::Quoted(value.to_owned())], span: word.span.clone() },
     ))
+}
+
+/// What was meant by `NAME = value`, `NAME= value` and `NAME =value`.
+fn spaced_assignments(words: &[Word]) -> impl Iterator<Item = (String, Word)> {
+    (0..words.len()).filter_map(|at| {
+        let (name, next) = (words[at].literal()?, words.get(at + 1)?);
+        match name.strip_suffix('=') {
+            Some(name) => assignment(next).is_none().then(|| (name.to_owned(), next.clone())),
+            None if next.bare_prefix() == "=" && next.pieces.len() == 1 => {
+                Some((name, words.get(at + 2)?.clone()))
+            }
+            None => next.bare_prefix().starts_with('=').then(|| (name, next.after_prefix(1))),
+        }
+    })
 }

@@ -101,17 +101,29 @@ type Search<'s, 'a> = &'s dyn Fn(&str, &mut Vec<Span<'a>>);
 
 /// Runs `search` on `text` and on each decoding of it. All spans refer to `text`.
 pub fn search_all_readings<'a>(text: &str, found: &mut Vec<Span<'a>>, search: Search<'_, 'a>) {
-    descend(text, DEPTH, found, search);
+    descend(text, &ENCODINGS[..], DEPTH, found, search);
 }
 
-fn descend<'a>(text: &str, depth: usize, found: &mut Vec<Span<'a>>, search: Search<'_, 'a>) {
+/// The same without joining lines, for a search in which the end of a line ends a value.
+pub fn search_unescaped<'a>(text: &str, found: &mut Vec<Span<'a>>, search: Search<'_, 'a>) {
+    let [escapes @ .., _wrapping] = &*ENCODINGS;
+    descend(text, escapes, DEPTH, found, search);
+}
+
+fn descend<'a>(
+    text: &str,
+    encodings: &[Encoding],
+    depth: usize,
+    found: &mut Vec<Span<'a>>,
+    search: Search<'_, 'a>,
+) {
     search(text, found);
     if depth == 0 {
         return;
     }
-    for reading in ENCODINGS.iter().filter_map(|encoding| Reading::new(text, encoding)) {
+    for reading in encodings.iter().filter_map(|encoding| Reading::new(text, encoding)) {
         let first_new = found.len();
-        descend(&reading.text, depth - 1, found, search);
+        descend(&reading.text, encodings, depth - 1, found, search);
         for span in &mut found[first_new..] {
             span.range = reading.to_original(&span.range);
         }

@@ -1,10 +1,11 @@
 //! Finds credentials by where they stand, when nobody declared them.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Span, is_sensitive};
+use super::{Span, decode, is_sensitive};
 
 fn compile<const N: usize>(patterns: [&str; N]) -> [Regex; N] {
     patterns.map(|pattern| Regex::new(pattern).expect("a valid pattern"))
@@ -65,7 +66,44 @@ pub fn find<'a>(text: &str) -> impl Iterator<Item = Span<'a>> {
         .filter_map(|found| found.iter().skip(2).flatten().next());
     let turned = VALUE_FIRST[0].captures_iter(text).filter(|found| is_sensitive(&found[4]));
     let turned = turned.filter_map(|found| found.iter().skip(1).flatten().next());
-    credentials.chain(fields).chain(turned).map(|value| Span { range: value.range(), name: None })
+    let values = credentials.chain(fields).chain(turned).map(|value| value.range());
+    values.chain(nested(text)).map(|range| Span { range, name: None })
+}
+
+/// Also finds those inside an encoded value, such as the URL to return to after a login.
+pub fn find_in_all_readings<'a>(text: &str) -> Vec<Span<'a>> {
+    let mut found = Vec::new();
+    decode::search_unescaped(text, &mut found, &|reading, found| found.extend(find(reading)));
+    found
+}
+
+/// The strings and numbers, at any depth, of each JSON object or array that has a sensitive name.
+fn nested(text: &str) -> Vec<Range<usize>> {
+    static JSON: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        compile([
+            r#""([A-Za-z0-9_.-]+)"[ \t]*:[ \t\n]*[\[{]"#,
+            // What is no JSON ends the search, so a text that was cut hides nothing after it.
+            r#""((?:[^"\\\n]|\\.)*)"?([ \t]*:)?|(-?[0-9][0-9.eE+-]*)|true|false|null|[^, \t\r\n]"#,
+        ])
+    });
+    let [opening, token] = &*JSON;
+    let (mut values, mut at) = (Vec::new(), 0);
+    while let Some(found) = opening.captures_at(text, at) {
+        at = found.get_match().end();
+        let mut depth = usize::from(is_sensitive(&found[1]));
+        while let Some(next) = (depth > 0).then(|| token.captures_at(text, at)).flatten() {
+            at = next.get_match().end();
+            match (next.get(1).or(next.get(3)), &next[0]) {
+                (Some(_), _) if next.get(2).is_some() => {}
+                (Some(value), _) => values.extend(Some(value.range()).filter(|it| !it.is_empty())),
+                (None, "{" | "[") => depth += 1,
+                (None, "}" | "]") => depth -= 1,
+                (None, "true" | "false" | "null") => {}
+                (None, _) => depth = 0,
+            }
+        }
+    }
+    values
 }
 
 /// Whether a field's value in a script is just `$NAME` or `${NAME}`, which gives nothing away.

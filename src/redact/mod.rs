@@ -114,7 +114,7 @@ impl Redactor {
 
     pub fn clean(&self, text: &str) -> Clean {
         let text = clean::printable(text);
-        let spans = self.find(&text, fields::find(&text).collect());
+        let spans = self.find(&text, fields::find_in_all_readings(&text));
         Clean(replace(&text, spans, false))
     }
 
@@ -125,7 +125,7 @@ impl Redactor {
         if clean::printable(text).len() == text.len() {
             return printed;
         }
-        let kept = replace(text, self.find(text, fields::find(text).collect()), false);
+        let kept = replace(text, self.find(text, fields::find_in_all_readings(text)), false);
         if clean::printable(&kept) == *printed { Clean(kept) } else { printed }
     }
 
@@ -152,10 +152,11 @@ impl Redactor {
         Clean(replace(&code, spans, true))
     }
 
-    /// Where `text` holds secrets. `with_fields` adds those that nobody declared.
-    pub fn places(&self, text: &str, with_fields: bool) -> Vec<Range<usize>> {
-        let fields = if with_fields { fields::find(text).collect() } else { Vec::new() };
-        self.find(text, fields).into_iter().map(|span| span.range).collect()
+    /// Where `text` holds secrets, and their placeholders. `with_fields` adds those that nobody declared.
+    pub fn places(&self, text: &str, with_fields: bool) -> Vec<(Range<usize>, String)> {
+        let fields = if with_fields { fields::find_in_all_readings(text) } else { Vec::new() };
+        let spans = self.find(text, fields).into_iter();
+        spans.map(|span| (span.range, clean::placeholder(span.name))).collect()
     }
 
     /// Masks each word, and then quotes it for a shell.
@@ -185,9 +186,8 @@ impl Redactor {
             text.push_str(&clean::printable(line));
         }
         spans.retain(|span| text.get(span.range.clone()).is_some_and(|word| !word.is_empty()));
-        spans.extend(
-            fields::find(&text).filter(|span| !fields::is_reference(&text[span.range.clone()])),
-        );
+        let fields = fields::find_in_all_readings(&text).into_iter();
+        spans.extend(fields.filter(|span| !fields::is_reference(&text[span.range.clone()])));
         Clean(replace(&text, self.find(&text, spans), true))
     }
 

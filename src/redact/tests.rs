@@ -126,6 +126,20 @@ fn undeclared_credentials_are_masked_by_their_place() {
             r#"{"apiKey": "[redacted]", "pin_token":[redacted], "n":"x"}"#,
         ),
         (r#"{"body":"{\"password\":\"abc\"}"}"#, r#"{"body":"{\"password\":\"[redacted]\"}"}"#),
+        ("/in?next=%2Fa%3Ftoken%3Dabc%26n%3D1", "/in?next=%2Fa%3Ftoken%3D[redacted]%26n%3D1"),
+        (
+            r#"{"password":{"old":"a}","new":[1,null,{"x":"c"}]},"n":"x"}"#,
+            r#"{"password":{"old":"[redacted]","new":[[redacted],null,{"x":"[redacted]"}]},"n":"x"}"#,
+        ),
+        (
+            r#""{\"secrets\":{\"a\":\"b\"},\"n\":1}""#,
+            r#""{\"secrets\":{\"a\":\"[redacted]\"},\"n\":1}""#,
+        ),
+        (
+            "\"token\": {\n \"a\": \"cut\nGET \"/next\"",
+            "\"token\": {\n \"a\": \"[redacted]\nGET \"/next\"",
+        ),
+        ("token=0123456789abcdefg\nnext", "token=[redacted]\nnext"),
         (r#"{"set-cookie":["a=b"]}"#, r#"{"set-cookie":[[redacted]]}"#),
         ("Authorization: Digest x y\nnext", "Authorization: [redacted]\nnext"),
         ("set-cookie: id=1; Path=/", "set-cookie: [redacted]"),
@@ -206,7 +220,7 @@ proptest! {
         for masked in [redactor.clean(&text), redactor.clean_whole(&text), redactor.clean_code(&text), source] {
             prop_assert!(!masked.contains(&shown), "{}", &*masked);
         }
-        prop_assert!(redactor.places(&text, true).iter().all(|place| text.get(place.clone()).is_some()));
+        prop_assert!(redactor.places(&text, true).iter().all(|(place, _)| text.get(place.clone()).is_some()));
     }
 
     #[test]

@@ -180,7 +180,7 @@ impl ReportWriter {
         let mut draft = result.draft(&script);
         let declared = declared_in(&script, |name| std::env::var(name).ok());
         draft.secret_literals.insert(None, declared.literals);
-        let redactor = self.redactor.with(&declared.secrets);
+        let redactor = self.redactor.with(declared.secrets.iter().chain(&declared.own));
         for (name, image) in &result.pictures {
             let file = legal_file(&redactor.clean(name));
             folder.write(&file, image)?;

@@ -218,6 +218,38 @@ fn unused_baselines_are_listed_and_pruned_only_where_that_is_certain() {
 }
 
 #[test]
+fn a_baseline_is_not_pruned_if_its_script_has_changed_since_the_run() {
+    let project = with_baseline();
+    project.write("shop/card.txt", script("# screenshot-compare '#card' card.png"));
+    project.run("run").exits(0);
+    project.write("shop/card.txt", script("screenshot-compare '#card' card.png"));
+    project.run("accept --prune").exits(0).says("has changed since it ran").says("0 removed");
+    assert!(project.path(BASELINE).exists());
+}
+
+#[test]
+fn updating_one_baseline_with_two_pictures_says_so() {
+    let lines = "screenshot-compare '#card' x.png\nscreenshot-compare '#disc' x.png";
+    let project = Project::new(&[("a.txt", &script(lines))]);
+    project.run("run --update").exits(0);
+    assert_eq!(project.read("a/commands.log").matches("an earlier line's baseline").count(), 1);
+}
+
+#[test]
+fn another_scripts_cookie_covers_nothing_and_any_cover_is_named() {
+    let page = "navigate /p.html\ntimeout 100ms\nscreenshot-compare h1\n-- p.html --\n<h1>Plan: standard</h1>";
+    let project = Project::new(&[
+        ("a.txt", "cookie set plan standard localhost\ncookie get plan\n"),
+        ("b.txt", page),
+    ]);
+    project.run("run b.txt --update").exits(0);
+    project.run("run --jobs 1").exits(0);
+    let ran = project.command("run b.txt").env("TIER", "standard").ran().exits(1);
+    ran.says("the baseline covers nothing, and this picture [redacted:TIER]");
+    assert_has(&project.read("b/commands.log"), "not compared: each line with [redacted:TIER]");
+}
+
+#[test]
 fn an_element_that_keeps_changing_gives_no_baseline() {
     let project = Project::new(&[("a.txt", &script("screenshot-compare '#card'"))]);
     let ran = project.run("run --update -- setInterval(()=>text.innerText=Math.random(),1)");

@@ -97,6 +97,31 @@ fn literals_in_the_source_are_masked_even_if_their_line_is_never_reached() {
 }
 
 #[test]
+fn a_slip_in_typing_gives_no_secret_away() {
+    let project = Project::new(&[
+        ("dollar.txt", "fill label=Password Slip$pedDollar\n"),
+        ("in-env.txt", "env DB_PASSWORD=Slip$pedInEnv\n"),
+        ("spaces.txt", "env A_TOKEN = Slipped-1\nenv B_TOKEN= Slipped-2\nenv C_TOKEN =Slipped-3\n"),
+        ("unset.txt", "env ID=7\nenv MY_TOKEN=of-$ID\nfill label=Password $FORGOTTEN\n"),
+    ]);
+    let ran = project.run("run --verbose").exits(2).says("the variable FORGOTTEN is not set");
+    let all = everything(&project, &ran);
+    ["Slip", "pedDollar", "pedInEnv"].iter().for_each(|part| assert_lacks(&all, part));
+}
+
+#[test]
+fn nested_and_encoded_fields_are_masked_in_every_file() {
+    let script = "navigate $SERVER/storage.html\n\
+        eval 'v = \"DEIRUB\".split(\"\").reverse().join(\"\"); 0'\n\
+        eval 'await fetch(\"/broken?next=\" + encodeURIComponent(\"/cb?tok\" + \"en=\" + v), \
+            {method: \"POST\", body: JSON.stringify({password: {old: v, new: [v]}})}); 0'\nexists missing\n";
+    let project = Project::new(&[("a.txt", script)]);
+    let ran = project.run("run --har").exits(1);
+    assert_has(&project.read("a/requests.log"), r#"{"old":"[redacted]","new":["[redacted]"]}"#);
+    assert_lacks(&everything(&project, &ran), "BURIED");
+}
+
+#[test]
 fn short_values_are_masked_once_they_are_used() {
     let script =
         "echo a zqx wxyz7 unused7\nenv COPY=-$TINY-\necho $PIN\necho <$COPY>\nstdout other$TINY\n";

@@ -14,6 +14,7 @@ pub struct Baselines {
     /// A comparison was not reached, or its file may be another on another run.
     pub may_use_others: bool,
     pub(super) used: BTreeSet<PathBuf>,
+    pub(super) updated: BTreeSet<PathBuf>,
     /// The first captures of those that do not exist yet.
     pub(super) new: BTreeMap<PathBuf, Vec<u8>>,
     /// The steps that made those, unless the script has checked for that.

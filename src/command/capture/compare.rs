@@ -17,6 +17,8 @@ use crate::report::legal_file;
 use crate::script::{Expectation, parse_percent};
 
 const PAUSE: Duration = Duration::from_millis(50);
+const OVERWRITTEN: &str =
+    "[this replaces an earlier line's baseline, so that line will fail: give each its own FILE]";
 
 pub const COMMANDS: &[Command] = &[
     Command::new("screenshot-compare", &[LOCATOR, FILE], Run::Later(|state, args| Box::pin(compare(state, args))))
@@ -109,7 +111,11 @@ impl Comparison<'_> {
             .await
             .map_err(Fault::without_answer)?;
         let shot = shot.map_err(|why| Fault::failed(format!("the picture is withheld: {why}")))?;
-        Ok(Shot { png: self.here.put_on(&shot.png), ..shot })
+        Ok(Shot { png: self.stamp(&shot).put_on(&shot.png), ..shot })
+    }
+
+    fn stamp(&self, shot: &Shot) -> Stamp {
+        Stamp { covered: shot.covered(), ..self.here.clone() }
     }
 
     fn companion(&self, kind: &str) -> String {
@@ -128,7 +134,9 @@ impl Comparison<'_> {
         }
     }
 
-    fn print(&self, state: &mut State, verdict: &str) {
+    fn print(&self, state: &mut State, shot: &Shot, verdict: &str) {
+        let note = |causes| format!("[covered, and so not compared: each line with {causes}]");
+        state.log.notes.extend(shot.covered().map(note));
         let path = std::path::absolute(&self.path).unwrap_or_default();
         state.print(format!("{}\n{verdict}\n", path.display()));
     }
@@ -162,10 +170,13 @@ impl Comparison<'_> {
         if writes {
             baseline::write(&self.path, &shot.png).map_err(Fault::failed)?;
         }
-        self.print(state, if updates { "baseline updated" } else { CREATED });
+        self.print(state, &shot, if updates { "baseline updated" } else { CREATED });
         let baselines = &mut state.baselines;
         if updates {
             baselines.new.remove(&self.path);
+            if !baselines.updated.insert(self.path.clone()) && writes {
+                state.log.notes.push(OVERWRITTEN.to_owned());
+            }
         } else {
             baselines.new.insert(self.path.clone(), shot.png);
             baselines.unexpected.insert(state.step, self.path.clone());
@@ -197,17 +208,17 @@ impl Comparison<'_> {
                 measured = measure(&stored, &shot, threshold).await?;
             }
         }
-        self.print(state, &format!("diff: {:.2}%", measured.percent));
+        self.print(state, &shot, &format!("diff: {:.2}%", measured.percent));
         let is_pending =
             !measured.matches && !is_negated && !state.baselines.new.contains_key(&self.path);
         self.keep(state, &shot, &mut measured, is_pending).await?;
         if measured.matches {
             return Ok(());
         }
-        let caveat = Stamp::of(&stored).and_then(|stamp| stamp.caveat(&self.here));
-        let caveat = caveat.map(|caveat| format!("\n{caveat}")).unwrap_or_default();
+        let caveats = Stamp::of(&stored).map(|stamp| stamp.caveats(&self.stamp(&shot)));
+        let caveats: String = caveats.into_iter().flatten().map(|it| format!("\n{it}")).collect();
         Err(Fault::no(format!(
-            "the picture differs from {}: {}{caveat}",
+            "the picture differs from {}: {}{caveats}",
             self.path.display(),
             measured.extent
         )))

@@ -1,5 +1,6 @@
 //! Takes a picture in which the secrets are covered, and covers those that become known later.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -34,6 +35,7 @@ impl Aim<'_> {
 pub struct Shot {
     pub png: Vec<u8>,
     pub covers: Covers,
+    pub(super) causes: BTreeSet<String>,
     /// For a picture of just the viewport, its longer side in pixels.
     pub viewport_side: Option<f64>,
     pub(super) sight: Sight,
@@ -50,12 +52,14 @@ pub async fn shoot(
         let capture = page.screenshot(aim.area, aim.blurred, aim.poise, deadline).await?;
         let redactor = state.redactor().await;
         let shot = off_thread(move || {
-            let covers = match Finder::new(redactor).covers(&capture.sight) {
+            let mut finder = Finder::new(redactor);
+            let covers = match finder.covers(&capture.sight) {
                 Ok(covers) => covers,
                 Err(withheld) => return Result::Ok(Err(withheld)),
             };
             let png = Raster::covered_png(capture.bytes, &covers)?;
-            Ok(Ok(Shot { png, covers, viewport_side: capture.viewport_side, sight: capture.sight }))
+            let (causes, viewport_side) = (finder.causes(&capture.sight), capture.viewport_side);
+            Ok(Ok(Shot { png, covers, causes, viewport_side, sight: capture.sight }))
         });
         let shot = shot.await?;
         if shot.is_ok()
@@ -75,6 +79,11 @@ pub async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'st
 }
 
 impl Shot {
+    /// What its covers are for, in words.
+    pub(super) fn covered(&self) -> Option<String> {
+        (!self.causes.is_empty()).then(|| Vec::from_iter(self.causes.iter().cloned()).join(" or "))
+    }
+
     /// Saves it in the script's folder, and returns the file's name.
     pub fn keep(&self, state: &mut State, name: &str) -> Result<String> {
         let file = state.keeper.save(name, &self.png)?;
