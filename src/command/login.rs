@@ -135,11 +135,13 @@ fn learn_credentials(state: &mut State, saved: &SavedState) {
                 serde_json::Value::Array(items) => {
                     values.extend(items.into_iter().map(|item| (key.clone(), item)))
                 }
-                serde_json::Value::String(text)
-                    if is_sensitive(&key)
-                        || (text.len() >= TOKEN_LENGTH && !text.contains(' ')) =>
-                {
-                    state.variables.touch(Secret::new(format!("stored {key}"), text));
+                serde_json::Value::String(text) => {
+                    // Some stores keep JSON inside JSON.
+                    let inner = serde_json::from_str::<serde_json::Value>(&text).ok();
+                    values.extend(inner.map(|inner| (key.clone(), inner)));
+                    if is_sensitive(&key) || (text.len() >= TOKEN_LENGTH && !text.contains(' ')) {
+                        state.variables.touch(Secret::new(format!("stored {key}"), text));
+                    }
                 }
                 _ => {}
             }

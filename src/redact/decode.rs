@@ -125,7 +125,9 @@ fn descend<'a>(
         let first_new = found.len();
         descend(&reading.text, encodings, depth - 1, found, search);
         for span in &mut found[first_new..] {
-            span.range = reading.to_original(&span.range);
+            let Range { start, end } = reading.to_original(&span.range);
+            // The line's end that was taken out after it is no part of it.
+            span.range = start..end - usize::from(end > start + 1 && text[..end].ends_with('\n'));
         }
     }
 }

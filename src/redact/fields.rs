@@ -21,7 +21,7 @@ static CREDENTIALS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
 });
 
 /// In each, the first group is a field's name, and the next that matches is its value.
-static FIELDS: LazyLock<[Regex; 8]> = LazyLock::new(|| {
+static FIELDS: LazyLock<[Regex; 9]> = LazyLock::new(|| {
     compile([
         r#"(?:^|[?&;#"' \t\n])([A-Za-z0-9_.%\[\]-]+)=(?:'([^'\n]+)|"([^"\n]+)|([^?&;#"'<> \t\n]+))"#,
         r#""([A-Za-z0-9_.-]+)"[ \t]*:[ \t]*(?:"((?:[^"\\\n]|\\.)+)"|(-?[0-9]+)|\[[ \t]*("[^\]\n]*")[ \t]*\])"#,
@@ -34,7 +34,9 @@ static FIELDS: LazyLock<[Regex; 8]> = LazyLock::new(|| {
         // JSON inside a JSON string.
         r#"\\"([A-Za-z0-9_.-]+)\\"[ \t]*:[ \t]*(?:\\"([^"\n]+)\\"|(-?[0-9]+)|\[([^\]\n]+)\])"#,
         // An object as JavaScript, Python, Ruby and Rust print it.
-        r#"([A-Za-z0-9_.-]+)'?(?::| ?=>) ?(?:Some\()?(?:'([^'\n]+)'|"([^"\n]+)")"#,
+        r#"([A-Za-z0-9_.-]+)(?:'?:|['"]? ?=>) ?(?:Some\(|\[ ?)?(?:'([^'\n]+)'|"([^"\n]+)"|`([^`\n]+)`)"#,
+        // An XML element. A name with a dash is one of HTML's, such as `cookie-banner`.
+        r"<([A-Za-z0-9_:]+)(?: [^<>]*)?>([^<>\n]+)</",
         // A flag of a command.
         r#"(?:^|[ '"])--([A-Za-z_-]+) +([^- \t\n'"][^ \t\n'"]*)"#,
     ])
@@ -59,15 +61,32 @@ pub fn find<'a>(text: &str) -> impl Iterator<Item = Span<'a>> {
         .iter()
         .flat_map(|pattern| pattern.captures_iter(text))
         .filter_map(|found| found.get(1));
-    let fields = FIELDS
-        .iter()
-        .flat_map(|pattern| pattern.captures_iter(text))
-        .filter(|found| is_sensitive(&found[1]))
-        .filter_map(|found| found.iter().skip(2).flatten().next());
+    let fields = FIELDS.iter().flat_map(|pattern| sensitive_values(pattern, text));
     let turned = VALUE_FIRST[0].captures_iter(text).filter(|found| is_sensitive(&found[4]));
     let turned = turned.filter_map(|found| found.iter().skip(1).flatten().next());
-    let values = credentials.chain(fields).chain(turned).map(|value| value.range());
-    values.chain(nested(text)).map(|range| Span { range, name: None })
+    let values = credentials.chain(turned).map(|value| value.range());
+    values.chain(fields).chain(nested(text)).map(|range| Span { range, name: None })
+}
+
+/// A harmless field's value is searched as well, as in `href="/reset?token=x"`.
+fn sensitive_values(pattern: &Regex, text: &str) -> Vec<Range<usize>> {
+    /// Fields that each reach to the end of a huge line must not take quadratic time.
+    const MOST_PASSES: usize = 6;
+    let (mut values, mut at, mut allowance) = (Vec::new(), 0, MOST_PASSES * text.len());
+    let mut groups = pattern.capture_locations();
+    while let Some(whole) = pattern.captures_read_at(&mut groups, text, at) {
+        let mut found =
+            (1..groups.len()).filter_map(|group| groups.get(group)).map(|(start, end)| start..end);
+        let Some((name, value)) = found.next().zip(found.next()) else { break };
+        allowance = allowance.saturating_sub(whole.len());
+        at = whole.end();
+        if is_sensitive(&text[name.clone()]) {
+            values.push(value);
+        } else if allowance > 0 {
+            at = name.end;
+        }
+    }
+    values
 }
 
 /// Also finds those inside an encoded value, such as the URL to return to after a login.

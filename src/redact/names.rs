@@ -19,7 +19,8 @@ pub fn is_sensitive(name: &str) -> bool {
         "AUTHORIZATION",
         "CREDENTIAL",
     ];
-    let name = name.to_uppercase().replace('-', "_");
+    // A form's `user[api_key]` ends in a bracket.
+    let name = name.trim_end_matches([']', '[']).to_uppercase().replace('-', "_");
     PARTS.iter().any(|part| name.contains(part)) || name.ends_with("_KEY") || name.ends_with("_API")
 }
 

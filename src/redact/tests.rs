@@ -93,6 +93,12 @@ fn a_value_of_several_lines_is_masked_line_by_line() {
 }
 
 #[test]
+fn the_lines_after_a_long_secret_stay_apart() {
+    let secret = "0123456789abcdefgh";
+    assert_eq!(masked(&knowing(secret), &format!("{secret}\n\nnext")), "[redacted:S]\n\nnext");
+}
+
+#[test]
 fn wrapped_and_latin1_base64_are_found() {
     let encoded = STANDARD.encode(format!("{}wrapped-secret-value", "x".repeat(50)));
     let text = masked(
@@ -140,6 +146,16 @@ fn undeclared_credentials_are_masked_by_their_place() {
             "\"token\": {\n \"a\": \"[redacted]\nGET \"/next\"",
         ),
         ("token=0123456789abcdefg\nnext", "token=[redacted]\nnext"),
+        (r#"<a href="/r?n=1&amp;token=abc">"#, r#"<a href="/r?n=1&amp;token=[redacted]">"#),
+        ("Content-Type: a, X-Api-Key: abc", "Content-Type: a, X-Api-Key: [redacted]"),
+        (
+            "user[api_key]=a&user%5Bapi_key%5D=b",
+            "user[api_key]=[redacted]&user%5Bapi_key%5D=[redacted]",
+        ),
+        (r#"{"password"=>"abc"}"#, r#"{"password"=>"[redacted]"}"#),
+        ("{'password': ['abc']}", "{'password': ['[redacted]']}"),
+        ("{ password: `a'\"c` }", "{ password: `[redacted]` }"),
+        ("<w:Password T='x'>abc</w:Password>", "<w:Password T='x'>[redacted]</w:Password>"),
         (r#"{"set-cookie":["a=b"]}"#, r#"{"set-cookie":[[redacted]]}"#),
         ("Authorization: Digest x y\nnext", "Authorization: [redacted]\nnext"),
         ("set-cookie: id=1; Path=/", "set-cookie: [redacted]"),
@@ -153,6 +169,7 @@ fn undeclared_credentials_are_masked_by_their_place() {
         "Basic information",
         "Password: too short",
         "input[name=password]",
+        "<cookie-banner>We use some</cookie-banner>",
         "http://host:80/a@b",
         "TOKEN=[redacted]",
     ] {

@@ -44,6 +44,16 @@ fn the_script_that_saves_runs_first_and_once() {
 }
 
 #[test]
+fn a_token_in_json_inside_stored_json_is_masked() {
+    let script = "navigate /p.html\nstate save a\neval t\n-- p.html --\n<script>t = 'inner' + 4711 * 9;\n\
+        localStorage.root = JSON.stringify({auth: JSON.stringify({accessToken: t, name: 'A B'})})</script>";
+    Project::new(&[("a.txt", script)])
+        .run("run --verbose")
+        .exits(0)
+        .says("| [redacted:stored accessToken]\n");
+}
+
+#[test]
 fn an_old_login_does_not_stand_in_for_one_that_failed() {
     let project = Project::new(&[SITE, ("a.txt", LOGGED_IN), ("login.txt", LOGIN)]);
     run(&project, "").ran().exits(0);
