@@ -22,10 +22,11 @@ pub struct Emulation {
     pub time_zone: Option<String>,
     pub position: Option<Position>,
     pub offline: Option<bool>,
+    pub shaping: Option<Shaping>,
 }
 
 /// Milliseconds, bytes a second or -1, and percent.
-#[derive(serde::Serialize)]
+#[derive(Clone, Copy, serde::Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Shaping {
     pub latency: f64,
@@ -34,6 +35,21 @@ pub struct Shaping {
     pub packet_loss: f64,
     pub packet_queue_length: u32,
     pub packet_reordering: bool,
+}
+
+impl Shaping {
+    fn commands(self) -> [Raw; 2] {
+        let [mut rule, mut seen] = [json!(self), json!(self)];
+        (rule["urlPattern"], seen["offline"]) = (json!(""), json!(false));
+        [
+            Raw::new(
+                "Network.emulateNetworkConditionsByRule",
+                json!({"offline": false, "matchedNetworkConditions": [rule]}),
+            ),
+            // This is what `navigator.connection` tells.
+            Raw::new("Network.overrideNetworkState", seen),
+        ]
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -167,20 +183,10 @@ impl Page {
             let conditions = json!({"offline": offline, "latency": 0, "downloadThroughput": -1, "uploadThroughput": -1});
             Raw::new("Network.emulateNetworkConditions", conditions)
         }));
-        self.keep_in_force(Some(&self.context), commands, deadline).await
-    }
-
-    pub async fn shape_network(&self, shaping: Shaping, deadline: Deadline) -> Result<()> {
-        let [mut rule, mut seen] = [json!(shaping), json!(shaping)];
-        (rule["urlPattern"], seen["offline"]) = (json!(""), json!(false));
-        let commands = vec![
-            Raw::new(
-                "Network.emulateNetworkConditionsByRule",
-                json!({"offline": false, "matchedNetworkConditions": [rule]}),
-            ),
-            // This is what `navigator.connection` tells.
-            Raw::new("Network.overrideNetworkState", seen),
-        ];
+        // Chrome has one setting for both, so the shaping waits while the user is offline.
+        let is_online = change.offline.or(before.offline) != Some(true);
+        let shaping = change.shaping.or(change.offline.and(before.shaping));
+        commands.extend(shaping.filter(|_| is_online).into_iter().flat_map(Shaping::commands));
         self.keep_in_force(Some(&self.context), commands, deadline).await
     }
 

@@ -83,13 +83,20 @@ async fn emulate(state: &mut State, args: &Args) -> Result {
         time_zone: args.get("--time-zone").map(str::to_owned),
         position: args.parsed("--position", str::parse)?,
         offline: args.get("--offline").map(|_| true).or(args.get("--online").map(|_| false)),
+        shaping: None,
     };
+    change_emulation(state, change).await
+}
+
+pub(super) async fn change_emulation(state: &mut State, change: Emulation) -> Result {
     let (page, deadline) = state.page().await?;
     let before = state.arrangement.emulation.entry(state.visit.user_name().to_owned()).or_default();
     page.emulate(&change, before, deadline).await?;
     *before = Emulation {
         device: change.device.or(before.device),
         locale: change.locale.or(before.locale.take()),
+        offline: change.offline.or(before.offline),
+        shaping: change.shaping.or(before.shaping),
         ..change
     };
     Ok(())

@@ -2,9 +2,10 @@
 
 use std::fs;
 
+use super::arrange::change_emulation;
 use super::signature::{DURATION, Flag, Param, parses};
 use super::{Args, Command, Fault, Result, Run, State};
-use crate::browser::{Deadline, Mock, Reply, Shaping, UrlPattern};
+use crate::browser::{Deadline, Emulation, Mock, Reply, Shaping, UrlPattern};
 use crate::script::parse_duration;
 
 const URLS: Param = Param::new("URLS").checked(parses::<UrlPattern>);
@@ -80,8 +81,7 @@ async fn shape(state: &mut State, args: &Args) -> Result {
         packet_queue_length: args.parsed("--queue", parse_packets)?.unwrap_or(0),
         packet_reordering: args.get("--reorder").is_some(),
     };
-    let (page, deadline) = state.page().await?;
-    Ok(page.shape_network(shaping, deadline).await?)
+    change_emulation(state, Emulation { shaping: Some(shaping), ..Emulation::default() }).await
 }
 
 fn parse_status(text: &str) -> std::result::Result<u16, String> {
