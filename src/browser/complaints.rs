@@ -127,7 +127,7 @@ impl Visit {
         column: u32,
         wants_code: bool,
     ) -> (Option<String>, Option<String>) {
-        let Some(script) = page.activity.borrow().scripts.at(url, line) else {
+        let Some(script) = page.activity.borrow().scripts.at(url, line, column) else {
             return (None, None);
         };
         let own_line = line - script.parsed.start_line;

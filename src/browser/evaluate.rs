@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use super::complaints::{CallFrame, StackTrace};
 use super::connection::Session;
+use super::journal::HeldRejections;
 use super::{BrowserError, Deadline, Page, Result};
 
 /// Any state of a page may make an expression true, and none of it is announced.
@@ -145,6 +146,10 @@ impl ExceptionDetails {
             .map_or(std::slice::from_ref(&self.place), |stack| &stack.call_frames)
     }
 
+    pub fn is_rejection(&self) -> bool {
+        self.text.starts_with("Uncaught (in promise)")
+    }
+
     /// Whether the code did not compile. Other syntax errors have a stack, or are about JSON.
     fn is_syntax_error(&self) -> bool {
         let text = self.to_string();
@@ -236,6 +241,8 @@ impl Page {
     }
 
     async fn evaluate_and_print(&self, code: &str) -> Result<String> {
+        // A promise that the code results in is awaited by a second call, and may reject before it.
+        let held = HeldRejections::new(&self.shared.journal);
         // As in the DevTools console, `await` works at the top level and `let` may be repeated.
         let evaluate = EvaluateParams {
             repl_mode: Some(true),
@@ -273,7 +280,11 @@ impl Page {
             {
                 Ok(result.preview() + "\n")
             }
-            printed => Ok(printed?.into_result()?.printed()),
+            printed => {
+                let printed = printed?;
+                printed.exception_details.iter().for_each(|thrown| held.forget(thrown));
+                Ok(printed.into_result()?.printed())
+            }
         }
     }
 }

@@ -55,6 +55,8 @@ pub struct Journal {
     /// For each popup that is about to appear, whether it was opened with a URL.
     pub opening: VecDeque<bool>,
     pub fail_on_page_error: bool,
+    /// While `eval` runs, the rejections that nothing has handled. One may be its own result.
+    pub held_rejections: Option<Vec<ExceptionDetails>>,
     /// What ends the script, whichever line it is on.
     pub alarm: Option<BrowserError>,
 }
@@ -135,7 +137,12 @@ impl Journal {
                 }
             }
             "Runtime.consoleAPICalled" => self.log(event.read()?, session, own),
-            _ => self.report(&event.read::<Thrown>()?.exception_details),
+            _ => match (event.read::<Thrown>()?.exception_details, &mut self.held_rejections) {
+                (thrown, Some(held)) if thrown.is_rejection() && held.len() < MOST_PAGE_ERRORS => {
+                    held.push(thrown)
+                }
+                (thrown, _) => self.report(&thrown),
+            },
         }
         Some(())
     }
@@ -226,6 +233,34 @@ impl Journal {
         self.complaints.add(format!("uncaught: {text}"), thrown.frames(), self.step);
         self.console.push(format!("uncaught: {text}"));
         self.page_errors.push(text);
+    }
+}
+
+/// Holds back the page's unhandled rejections until it is dropped.
+pub(super) struct HeldRejections<'a>(&'a watch::Sender<Journal>);
+
+impl HeldRejections<'_> {
+    pub fn new(journal: &watch::Sender<Journal>) -> HeldRejections<'_> {
+        journal.send_modify(|journal| journal.held_rejections = Some(Vec::new()));
+        HeldRejections(journal)
+    }
+
+    pub fn forget(&self, handled: &ExceptionDetails) {
+        let text = handled.to_string();
+        self.0.send_modify(|journal| {
+            journal
+                .held_rejections
+                .iter_mut()
+                .for_each(|held| held.retain(|it| it.to_string() != text))
+        });
+    }
+}
+
+impl Drop for HeldRejections<'_> {
+    fn drop(&mut self) {
+        self.0.send_modify(|journal| {
+            journal.held_rejections.take().iter().flatten().for_each(|it| journal.report(it))
+        });
     }
 }
 

@@ -52,20 +52,21 @@ pub struct Script {
     pub session: Session,
 }
 
-/// By URL and first line, since the inline scripts of a page share its URL.
+/// By URL and start, since the inline scripts of a page share its URL.
 #[derive(Default)]
-pub struct Scripts(BTreeMap<(String, u32), Script>);
+pub struct Scripts(BTreeMap<(String, u32, u32), Script>);
 
 impl Scripts {
     pub fn add(&mut self, script: &Script) {
-        if !script.parsed.url.is_empty() {
-            self.0.insert((script.parsed.url.clone(), script.parsed.start_line), script.clone());
+        let Parsed { url, start_line, start_column, .. } = &*script.parsed;
+        if !url.is_empty() {
+            self.0.insert((url.clone(), *start_line, *start_column), script.clone());
         }
     }
 
-    /// The script that holds this line of a URL, counted from 0.
-    pub fn at(&self, url: &str, line: u32) -> Option<Script> {
-        let mut before = self.0.range((url.to_owned(), 0)..=(url.to_owned(), line));
+    /// The script that holds this place of a URL, counted from 0.
+    pub fn at(&self, url: &str, line: u32, column: u32) -> Option<Script> {
+        let mut before = self.0.range((url.to_owned(), 0, 0)..=(url.to_owned(), line, column));
         before.next_back().map(|(_, script)| script.clone())
     }
 }

@@ -52,6 +52,15 @@ fn the_picture_of_a_failure_is_the_viewport_and_at_most_2000_pixels_a_side() {
 }
 
 #[test]
+fn of_several_scripts_on_one_line_the_one_that_threw_is_quoted() {
+    let page = "<script>JSON.parse('oops')</script><script>window.later = 1</script>";
+    let project =
+        Project::new(&[("a.txt", &format!("navigate /p.html\nexists no\n-- p.html --\n{page}"))]);
+    project.run("run").exits(1);
+    assert_has(&project.read("a/failure.md"), "1 | JSON.parse('oops')");
+}
+
+#[test]
 fn all_of_it_shows_the_moment_of_failure() {
     let script = "navigate /broken.html\ntimeout 100ms\nclick button=Pay\nnavigate /tidy.html\n\
         -- broken.html --\n<body style='background: red'><h1>Out of stock</h1>\n-- tidy.html --\n<h1>Signed out</h1>";

@@ -30,6 +30,15 @@ fn a_wait_for_webassembly_is_in_the_log() {
 }
 
 #[test]
+fn a_rejection_that_eval_awaits_is_not_the_pages_but_any_other_is() {
+    let awaited = "! eval 'Promise.reject(new Error(\"own\"))'\n".repeat(10);
+    let other = "eval 'Promise.reject(new Error(\"other\")); new Promise((done) => setTimeout(done, 100))'\n";
+    let project = Project::new(&[("a.txt", &awaited), ("b.txt", other)]);
+    project.run("run --fail-on-page-error").exits(1).says("uncaught error: Error: other");
+    assert_eq!(project.statuses(), "a:passed b:failed");
+}
+
+#[test]
 fn an_uncaught_error_is_worth_checking_and_fails_only_on_request() {
     let project = Project::new(&[(
         "a.txt",
