@@ -14,7 +14,7 @@ pub const COMMANDS: &[Command] = &[
         .about("Prints an element's inner HTML. It waits for the element to exist.")
         .example("html body\nstdout '<h1>'"),
     Command::new("markdown", &[LOCATOR.optional()], Run::Read(Reading::Markdown))
-        .about("Prints the page, or an element, as Markdown.")
+        .about("Prints the page, or an element, as Markdown. Like `distill` it converts the HTML, with hidden elements and without shadow roots: check what a person sees with `text`.")
         .example("markdown\nstdout '^# Cart$'"),
     Command::new("distill", &[LOCATOR.optional()], Run::Read(Reading::Distilled))
         .about("Prints the HTML of the page, or of an element, without scripts, styles, comments and most attributes.")
