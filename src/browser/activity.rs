@@ -81,6 +81,13 @@ impl Listener for FrameListener {
 }
 
 impl Page {
+    /// Whether Chrome holds back the calls to a session, as it does while its own frame navigates.
+    pub(super) fn holds_back(&self, activity: &Activity, session: &Session) -> bool {
+        let own = activity.frame_sessions.iter().filter(|(_, each)| each.id() == session.id());
+        let mut roots = own.map(|(id, _)| id).chain([&self.id]);
+        roots.any(|id| activity.frames.get(id).is_some_and(|root| root.awaited.is_some()))
+    }
+
     fn route(&self, session: &Session, event: Event) -> Option<()> {
         match event.method {
             method if Journal::EVENTS.contains(&method) => self
@@ -89,9 +96,8 @@ impl Page {
                 .send_modify(|journal| _ = journal.hear(session, event, &self.shared.journal)),
             "Page.screencastFrame" => self.hear_frame(session, event.read()?)?,
             "Debugger.paused" => {
-                let may_close =
-                    self.is_popup && !self.activity.borrow().frames.is_awaiting(&self.id);
-                self.shared.coverage.as_ref()?.hear_pause(session, may_close)
+                let answers = !self.holds_back(&self.activity.borrow(), session);
+                self.shared.coverage.as_ref()?.hear_pause(session, answers)
             }
             "CSS.styleSheetAdded" => self.shared.coverage.as_ref()?.add_sheet(event.read()?),
             "Fetch.requestPaused" => self.shared.mocks.answer(session, event.read()?),

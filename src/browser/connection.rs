@@ -61,9 +61,12 @@ impl Session {
     ) -> Session {
         let (outgoing, mut queue) = mpsc::unbounded_channel::<Vec<u8>>();
         tokio::spawn(async move {
-            while let Some(message) = queue.recv().await
-                && output.write_all(&message).await.is_ok()
-            {}
+            // In one write, nothing that the first call sets off can get ahead of the second.
+            let mut messages = Vec::new();
+            while queue.recv_many(&mut messages, usize::MAX).await > 0
+                && output.write_all(&std::mem::take(&mut messages).concat()).await.is_ok()
+            {
+            }
         });
         let session = Session {
             connection: Arc::new(Connection { outgoing, routes: Mutex::default() }),

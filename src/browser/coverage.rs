@@ -155,20 +155,21 @@ impl Collector {
         }
     }
 
-    /// Takes the counts of a session that has stopped, and lets it go on. `may_close` says that
-    /// it may be gone at once, and is not navigating, so it answers.
-    pub(super) fn hear_pause(self: &Arc<Self>, session: &Session, may_close: bool) {
+    /// Takes the counts of a session that has stopped, and lets it go on. `answers` says that
+    /// its navigation has not begun, so Chrome does not yet hold back its calls.
+    pub(super) fn hear_pause(self: &Arc<Self>, session: &Session, answers: bool) {
         let (collector, session) = (self.clone(), session.clone());
         tokio::spawn(async move {
             let counter = collector.counter_for(&session).await;
             let taken = join(collector.take_scripts(&counter), collector.take_rules(&session));
             let mut taken = Box::pin(maybe_done(taken));
             // `Debugger.resume` may overtake other calls, as may the calls of two sessions.
-            if may_close || counter.id() != session.id() {
+            if answers || counter.id() != session.id() {
                 Deadline::after(ANSWER_LIMIT).limit(&mut taken).await;
             }
             session.post(bare("Debugger.resume"));
-            // This is answered after the rest of the code that started the navigation.
+            // This is answered after the rest of the code that started the navigation, unless a
+            // page in another process has taken over by then.
             let rest = collector.take_scripts(&counter);
             collector.lock().takes.spawn(async move {
                 join(taken, rest).await;

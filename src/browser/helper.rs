@@ -11,6 +11,7 @@ use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 
+use super::activity::Activity;
 use super::answer::Answer;
 use super::connection::Session;
 use super::evaluate::Evaluated;
@@ -149,17 +150,7 @@ impl Page {
         method: &str,
         deadline: Deadline,
     ) -> Result<Option<T>> {
-        // Only the calls to a session's own frame are held back while it navigates.
-        let is_leaving = |activity: &super::activity::Activity| {
-            let roots = activity
-                .frame_sessions
-                .iter()
-                .filter(|(_, session)| session.id() == frame.session.id())
-                .map(|(id, _)| id);
-            roots
-                .chain([&self.id])
-                .any(|id| activity.frames.get(id).is_some_and(|root| root.awaited.is_some()))
-        };
+        let is_leaving = |activity: &Activity| self.holds_back(activity, &frame.session);
         let asking = async {
             tokio::select! {
                 biased;

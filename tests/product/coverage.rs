@@ -24,7 +24,7 @@ fn counts_survive_navigations_popups_and_frames() {
          -- other.html --\n<script src=other.js></script><button onclick='other(1); window.close()'>x</button>\n\
          -- page.html --\n<script src=app.js></script><script>const far = `//localhost:${{location.port}}/`; debugger</script>\n\
          <button id=leave onclick='work(1); location = \"plain.html\"; work(1)'>x</button>\n\
-         <button id=far onclick='work(1); location = far + \"plain.html\"; work(1)'>x</button>\n\
+         <button id=far onclick='work(1); work(1); location = far + \"plain.html\"'>x</button>\n\
          <button id=reload onclick='work(1); location.reload()'>x</button>\n\
          <button id=popup onclick='work(1); window.open(\"other.html\")'>x</button>\n\
          <button id=farPopup onclick='work(1); window.open(far + \"other.html\")'>x</button>\n\
