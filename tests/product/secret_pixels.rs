@@ -84,11 +84,12 @@ const PLACES: [(&str, &str); 23] = [
     ),
 ];
 
-/// The archive of a page that shows the `S` of the script's `inject` line.
+/// The archive of a page that shows the `S` of the script's `inject` line. A cross-site frame may
+/// run its script before it has a size to scroll in.
 fn archive(body: &str) -> String {
     const HEAD: &str = "<!doctype html><style>#a, #b, .s, ::placeholder, select { color: red }</style><body>Some other text";
     format!(
-        "-- page.html --\n{HEAD}{body}\n-- inner.html --\n{HEAD}<p style='height: 900px'></p><p id=a></p><script>put(a); scrollTo(0, 2000)</script>\n\
+        "-- page.html --\n{HEAD}{body}\n-- inner.html --\n{HEAD}<p style='height: 900px'></p><p id=a></p><script>put(a); (onresize = () => scrollTo(0, 2000))()</script>\n\
          -- outer.html --\n{HEAD}<iframe id=f height=80></iframe><script>f.src = `//127.0.0.1:${{location.port}}/inner.html`</script>"
     )
 }
@@ -145,6 +146,18 @@ fn a_secret_is_covered_wherever_it_shows_and_whatever_its_letters() {
         (8..26).any(|y| (8..100).any(|x| text.at(x, y) == [0, 0, 0]))
             && text.at(600, 400) == [255; 3]
     );
+}
+
+#[test]
+fn one_that_is_scrolled_out_of_an_inner_frame_leaves_no_cover() {
+    let files = "-- page.html --\n<iframe src=outer.html></iframe>\n-- outer.html --\n<iframe src=inner.html></iframe>\n\
+        -- inner.html --\n<p id=a style='margin-top: 900px'></p><script>put(a)</script>";
+    let project = Project::new(&[("a.txt", &format!("{OPEN}screenshot\n{files}"))]);
+    let [bare, masked] = ["run --allow-env SHOWN", "run"].map(|words| {
+        run(&project, words, SECRET).exits(0);
+        Picture::read(&project, "a/0001.png").bytes
+    });
+    assert!(bare == masked);
 }
 
 #[test]

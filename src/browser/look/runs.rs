@@ -177,7 +177,7 @@ impl Reader<'_> {
         for run in &mut self.runs[first..] {
             let y = bounds.y + run.cover.y - viewport.y;
             let band = Rectangle { y, height: run.cover.height + edges[1].max(0.0), ..bounds };
-            let out_of_view = Rectangle { x: f64::MIN, ..Rectangle::default() };
+            let out_of_view = Rectangle { x: f64::MIN, y: f64::MIN, ..Rectangle::default() };
             run.cover =
                 if is_upright { band.intersection(bounds).unwrap_or(out_of_view) } else { bounds };
         }
