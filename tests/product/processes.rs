@@ -87,7 +87,7 @@ fn a_killed_run_leaves_a_whole_index_that_is_no_pass_and_no_browser() {
 fn a_browser_in_an_endless_loop_does_not_outlive_a_killed_run() {
     let project = Project::new(&[(
         "a.txt",
-        "eval setTimeout(() => { for (;;); }, 50)\nsleep 200ms\nmkdir $ARG1\nsleep 10m\n",
+        "navigate about:blank\ntimeout 10m\nexec sh -c 'sleep 1; mkdir \"$0\"' $ARG1 &\neval for (;;);\n",
     )]);
     let mut child = project.start(&format!("run -- {}", project.path("looping").display()));
     eventually("the loop", || project.path("looping").exists());
