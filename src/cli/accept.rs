@@ -26,8 +26,10 @@ pub fn accept(report: &Path, names: &[String], prunes: bool) -> Result<(), Strin
         for visual in script.visuals().filter(|visual| visual.is_pending) {
             accepted += take(visual, &report.join(&entry.folder), &base)?;
         }
-        for path in entry.unused_baselines.iter().filter(|_| prunes).map(|it| base.join(it)) {
-            if compares_as_it_did(&script, &base) {
+        let unused = if prunes { &entry.unused_baselines[..] } else { &[] };
+        let are_still_unused = !unused.is_empty() && compares_as_it_did(&script, &base);
+        for path in unused.iter().map(|path| base.join(path)) {
+            if are_still_unused {
                 removed += prune(&path)?;
             } else {
                 let (shown, name) = (console::shown(&path), &entry.name);

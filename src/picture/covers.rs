@@ -79,12 +79,14 @@ impl Finder {
         Ok(covers)
     }
 
-    /// What the covers are for.
-    pub fn causes(&mut self, sight: &Sight) -> BTreeSet<String> {
-        let Some(layout) = sight.layouts.first() else { return BTreeSet::new() };
+    /// What the covers are for, in words.
+    pub fn causes(&mut self, sight: &Sight) -> Option<String> {
+        let layout = sight.layouts.first()?;
         let (found, area) = (self.search(layout), sight.area.unwrap_or(layout.viewport));
         let visible = |at: &usize| layout.runs[*at].cover.intersection(area).is_some();
-        found.runs.iter().filter(|(at, _)| visible(at)).map(|(_, cause)| cause.clone()).collect()
+        let shown = found.runs.iter().filter(|(at, _)| visible(at));
+        let causes: BTreeSet<_> = shown.map(|(_, cause)| cause.as_str()).collect();
+        (!causes.is_empty()).then(|| Vec::from_iter(causes).join(" or "))
     }
 
     /// Whether a secret is anywhere on the page, be it only for a print.

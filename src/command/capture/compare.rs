@@ -115,7 +115,7 @@ impl Comparison<'_> {
     }
 
     fn stamp(&self, shot: &Shot) -> Stamp {
-        Stamp { covered: shot.covered(), ..self.here.clone() }
+        Stamp { covered: shot.causes.clone(), ..self.here.clone() }
     }
 
     fn companion(&self, kind: &str) -> String {
@@ -136,7 +136,7 @@ impl Comparison<'_> {
 
     fn print(&self, state: &mut State, shot: &Shot, verdict: &str) {
         let note = |causes| format!("[covered, and so not compared: each line with {causes}]");
-        state.log.notes.extend(shot.covered().map(note));
+        state.log.notes.extend(shot.causes.as_ref().map(note));
         let path = std::path::absolute(&self.path).unwrap_or_default();
         state.print(format!("{}\n{verdict}\n", path.display()));
     }

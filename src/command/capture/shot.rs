@@ -1,6 +1,5 @@
 //! Takes a picture in which the secrets are covered, and covers those that become known later.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -35,7 +34,8 @@ impl Aim<'_> {
 pub struct Shot {
     pub png: Vec<u8>,
     pub covers: Covers,
-    pub(super) causes: BTreeSet<String>,
+    /// What the covers are for, in words.
+    pub(super) causes: Option<String>,
     /// For a picture of just the viewport, its longer side in pixels.
     pub viewport_side: Option<f64>,
     pub(super) sight: Sight,
@@ -79,11 +79,6 @@ pub async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'st
 }
 
 impl Shot {
-    /// What its covers are for, in words.
-    pub(super) fn covered(&self) -> Option<String> {
-        (!self.causes.is_empty()).then(|| Vec::from_iter(self.causes.iter().cloned()).join(" or "))
-    }
-
     /// Saves it in the script's folder, and returns the file's name.
     pub fn keep(&self, state: &mut State, name: &str) -> Result<String> {
         let file = state.keeper.save(name, &self.png)?;
