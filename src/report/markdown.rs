@@ -72,6 +72,25 @@ pub fn script_body(record: &ScriptRecord, folder: &str, heading: &str) -> String
     ScriptBody { record, folder, heading }.to_string().trim().to_owned()
 }
 
+/// A zero-width space. GitHub looks for mentions after it has undone every backslash and entity.
+pub(super) const UNLINKED: &str = "&#8203;";
+
+/// Whether `@name` or `#123` starts here, by which GitHub would notify a person or link an issue.
+pub(super) fn is_reference(text: &str, at: usize) -> bool {
+    let (before, rest) = text.split_at(at);
+    let follows = |mark, is_start: fn(&char) -> bool| {
+        rest.strip_prefix(mark).and_then(|rest| rest.chars().next()).is_some_and(|c| is_start(&c))
+    };
+    let is_address = before.ends_with(|c: char| c.is_ascii_alphanumeric());
+    (follows('@', char::is_ascii_alphanumeric) && !is_address) || follows('#', char::is_ascii_digit)
+}
+
+/// A script's name inside an HTML element of a Markdown page.
+fn in_html(name: &str) -> String {
+    let html = askama::filters::escape(name, askama::filters::Html).map(|it| it.to_string());
+    html.unwrap_or_default().replace('@', &format!("@{UNLINKED}"))
+}
+
 /// Makes text read as itself on one line of Markdown.
 pub fn escape(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
@@ -85,6 +104,8 @@ pub fn escape(text: &str) -> String {
             ':' if text[at..].starts_with("://") => escaped.push_str("\\:"),
             '_' if is_in_word() => escaped.push(c),
             '\n' => escaped.push(' '),
+            '@' if is_reference(text, at) => escaped.extend(["@", UNLINKED]),
+            '#' if is_reference(text, at) => escaped.extend(["\\#", UNLINKED]),
             // An entity, unlike a backslash, also holds in a reader that looks for tags first.
             '<' => escaped.push_str("&lt;"),
             '\\' | '`' | '*' | '_' | '[' | ']' | '>' | '&' | '#' | '|' | '~' | '$' => {
@@ -157,7 +178,7 @@ mod tests {
         inner
             .map(|event| {
                 if let Event::Text(text) | Event::Code(text) = event {
-                    Some(text.as_ref())
+                    Some(text.replace('\u{200b}', ""))
                 } else {
                     None
                 }

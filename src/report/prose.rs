@@ -75,6 +75,7 @@ pub fn quoted_markdown(text: &str) -> String {
     };
     Some(quote(text))
         .filter(|quoted| is_safe(quoted))
+        .map(|quoted| without_references(&quoted))
         .unwrap_or_else(|| quote(&markdown::escape(text)))
 }
 
@@ -82,7 +83,32 @@ pub fn inline_markdown(text: &str) -> String {
     let heading = as_heading(text);
     let is_plain =
         !heading.contains(['<', '[', ']']) && heading.matches('`').count().is_multiple_of(2);
-    if is_plain { heading["# ".len()..].to_owned() } else { markdown::escape(text) }
+    if is_plain {
+        without_references(&heading)["# ".len()..].to_owned()
+    } else {
+        markdown::escape(text)
+    }
+}
+
+/// Breaks up each `@name` and `#123` that is outside code and links.
+fn without_references(text: &str) -> String {
+    let (mut unlinked, mut copied, mut depth) = (String::new(), 0, 0);
+    for (event, range) in parse(text).into_offset_iter() {
+        match event {
+            Event::Start(Tag::CodeBlock(_) | Tag::Link { .. }) => depth += 1,
+            Event::End(TagEnd::CodeBlock | TagEnd::Link) => depth -= 1,
+            // An entity reads otherwise than it is written.
+            Event::Text(shown) if depth == 0 && *shown == text[range.clone()] => {
+                let places = shown.char_indices().map(|(at, _)| range.start + at);
+                for at in places.filter(|at| markdown::is_reference(text, *at)) {
+                    unlinked.extend([&text[copied..=at], markdown::UNLINKED]);
+                    copied = at + 1;
+                }
+            }
+            _ => {}
+        }
+    }
+    unlinked + &text[copied..]
 }
 
 fn as_heading(text: &str) -> String {
