@@ -50,6 +50,33 @@ fn users_crate() -> Project {
     ])
 }
 
+/// Starts the binary as cargo does with `build.build-dir` and its new layout. Building it that way
+/// would compile every dependency again.
+fn assert_new_layout_is_understood(project: &Project) {
+    let mut build = Command::new(env!("CARGO"));
+    build.args(["test", "--offline", "--no-run", "--message-format=json", "--test=browser"]);
+    let built =
+        build.current_dir(project.path("")).env("CARGO_TARGET_DIR", target()).ran().exits(0);
+    let messages = built.printed.lines().flat_map(serde_json::from_str::<serde_json::Value>);
+    let binary = messages.filter_map(|it| Some(it["executable"].as_str()?.to_owned())).last();
+    for (build_dir, triple) in [("out", ""), ("elsewhere", "/x86_64-unknown-linux-gnu")] {
+        let folder = format!("{build_dir}{triple}/debug/build/newcomer/0123456789abcdef/out");
+        let program = project.path(&folder).join("browser-0123456789abcdef");
+        project.write(&format!("{folder}/.keep"), "");
+        project.write("out/CACHEDIR.TAG", "");
+        Command::new("cp").args(&binary).arg(&program).ran().exits(0);
+        let libraries = [format!("out{triple}/debug"), folder].map(|it| project.path(&it));
+        let libraries = std::env::join_paths(libraries).unwrap();
+        let mut run = Command::new(program);
+        run.arg("broken").current_dir(project.path("")).env("CARGO_PKG_NAME", "newcomer");
+        run.env("LD_LIBRARY_PATH", &libraries).env("DYLD_FALLBACK_LIBRARY_PATH", &libraries);
+        let ran = run.env_remove("CDPTEST_REPORT_DIR").env_remove("NEXTEST_RUN_ID").ran().exits(1);
+        ran.says("/out/cdptest/newcomer/browser/index.html");
+        let evidence = project.text("out/cdptest/newcomer/browser/home/broken/failure.md");
+        assert_has(&evidence, "cargo test -p newcomer --test browser");
+    }
+}
+
 /// One test, since the cases share one build.
 #[test]
 fn each_script_is_a_test_case() {
@@ -78,6 +105,8 @@ fn each_script_is_a_test_case() {
     let evidence = std::fs::read_to_string(default_report.join("home/broken/failure.md")).unwrap();
     let rerun = evidence.split("```sh\ncargo test ").nth(1).unwrap().lines().next().unwrap();
     cargo_test(rerun).exits(1).says("0 passed; 1 failed").says("home/broken/failure.md");
+
+    assert_new_layout_is_understood(&project);
 
     browser("--list").exits(0).says("home: test\nhome/broken: test\nlater: test\n");
     assert_lacks(&browser("--list --ignored").exits(0).printed, "home");
