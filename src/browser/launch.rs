@@ -2,8 +2,9 @@
 //! this process is killed.
 
 mod flags;
+mod switches;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 use std::{fs, io};
@@ -21,9 +22,11 @@ use crate::process::ProcessGroup;
 use crate::system::{self, Pipes};
 
 const START_TIMEOUT: Duration = Duration::from_secs(30);
-/// Older versions lack events that following a navigation relies on.
-const OLDEST_VERSION: u32 = 140;
+/// Older versions lack the call behind `network-emulate`.
+const OLDEST_VERSION: u32 = 142;
 const LOG: &str = "stderr.log";
+const NONE_FOUND: &str = "no browser was found (a snap does not count). Run `cdptest install`, install Chrome or \
+    Chromium (on Debian: `apt-get install chromium-headless-shell`), or name one with `--browser PATH` or CDPTEST_BROWSER";
 
 /// What Chrome needs for its display, locale, fonts, libraries and proxy. It gets no others.
 const VARIABLES: &[&str] = &[
@@ -61,6 +64,7 @@ const VARIABLES: &[&str] = &[
 pub struct Browser {
     pub session: Session,
     pub product: String,
+    pub program: Option<PathBuf>,
     /// With its profile, unless somebody else has started it.
     process: Option<(ProcessGroup, TempDir)>,
 }
@@ -77,7 +81,7 @@ impl Browser {
             let session = attach::connect(url).await?;
             let Version { product } = session.call(GetVersionParams {}).await?;
             check_version(&product)?;
-            Ok(Browser { session, product, process: None })
+            Ok(Browser { session, product, program: None, process: None })
         };
         let connected = Deadline::after(START_TIMEOUT).limit(connecting).await;
         connected.unwrap_or_else(|| Err("it does not answer".into())).map_err(
@@ -95,26 +99,34 @@ impl Browser {
         self.session.send(auto_attach(&["page", "shared_worker"])).await.map(|_| self)
     }
 
+    /// Unless one is named, it is the first of the installed browsers that starts.
     pub async fn launch(options: &BrowserOptions, has_media: bool) -> Result<Browser> {
-        let program = options.program.clone().or_else(|| find::find(options.headed)).ok_or_else(|| {
-            BrowserError::Unavailable(
-                "no browser was found. Run `cdptest install`, install Chrome or Chromium (on Debian: \
-                 `apt-get install chromium-headless-shell`), or name one with `--browser PATH` or CDPTEST_BROWSER"
-                    .to_owned(),
-            )
-        })?;
-        let failed = |cause: String| {
-            BrowserError::Unavailable(format!(
-                "cannot start the browser {}: {cause}",
-                program.display()
-            ))
-        };
-        let unusable =
-            |error| failed(format!("{error}. Name a Chrome or Chromium with `--browser PATH`"));
-        let profile =
-            tempfile::Builder::new().prefix("p").tempdir_in(&options.scratch).map_err(unusable)?;
-        let (process, pipes) =
-            spawn(&program, options, has_media, profile.path()).map_err(unusable)?;
+        let installed = options.program.is_none().then(|| find::find(options.headed));
+        let mut causes = Vec::new();
+        for program in options.program.clone().into_iter().chain(installed.into_iter().flatten()) {
+            let profile = tempfile::Builder::new().prefix("p").tempdir_in(&options.scratch);
+            let profile = profile.map_err(|error| {
+                BrowserError::Unavailable(format!("cannot make the browser's profile: {error}"))
+            })?;
+            match Browser::start(&program, profile, options, has_media).await {
+                Ok(browser) => return Ok(browser),
+                Err(cause) => {
+                    causes.push(format!("cannot start the browser {}: {cause}", program.display()));
+                }
+            }
+        }
+        let message = if causes.is_empty() { NONE_FOUND.to_owned() } else { causes.join("\n") };
+        Err(BrowserError::Unavailable(message))
+    }
+
+    async fn start(
+        program: &Path,
+        profile: TempDir,
+        options: &BrowserOptions,
+        has_media: bool,
+    ) -> std::result::Result<Browser, String> {
+        let (process, pipes) = spawn(program, options, has_media, profile.path())
+            .map_err(|error| format!("{error}. Name a Chrome or Chromium with `--browser PATH`"))?;
         let greeting = async {
             let session = match pipes {
                 Some((input, output)) => Session::connect(input, output),
@@ -125,10 +137,11 @@ impl Browser {
         };
         let greeted = Deadline::after(START_TIMEOUT).limit(greeting).await;
         let (session, product) = greeted
-            .ok_or_else(|| failed(format!("it did not answer within {START_TIMEOUT:?}")))?
-            .ok_or_else(|| failed(explain_exit(profile.path())))?;
-        check_version(&product).map_err(failed)?;
-        Ok(Browser { session, product, process: Some((process, profile)) })
+            .ok_or_else(|| format!("it did not answer within {START_TIMEOUT:?}"))?
+            .ok_or_else(|| explain_exit(profile.path()))?;
+        check_version(&product)?;
+        let program = Some(program.to_owned());
+        Ok(Browser { session, product, program, process: Some((process, profile)) })
     }
 
     pub async fn close(self) {
@@ -155,14 +168,13 @@ fn spawn(
 ) -> io::Result<(ProcessGroup, Option<Pipes>)> {
     let mut command = Command::new(program);
     let pipes = system::give_pipes(&mut command)?;
+    let ours = FLAGS.iter().chain(MEDIA_FLAGS.iter().filter(|_| has_media)).copied();
     command
         .arg(if pipes.is_some() { "--remote-debugging-pipe" } else { "--remote-debugging-port=0" })
         .args((!options.headed).then_some("--headless"))
-        .args(FLAGS)
-        .args(MEDIA_FLAGS.iter().filter(|_| has_media))
         .args(system::is_root().then_some("--no-sandbox"))
         .arg(format!("--user-data-dir={}", profile.display()))
-        .args(&options.arguments)
+        .args(switches::merged(ours.chain(options.arguments.iter().map(String::as_str))))
         .env_clear()
         .envs(VARIABLES.iter().filter_map(|name| Some((name, std::env::var_os(name)?))))
         // Chrome's own temporary files then go with the profile. It puts a socket there, whose

@@ -2,8 +2,12 @@
 
 use std::collections::VecDeque;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock, PoisonError};
+use std::time::Duration;
 
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
 use tokio::sync::Mutex;
 use tokio::task::JoinHandle;
 use url::Url;
@@ -14,6 +18,9 @@ use super::launch::Browser;
 use super::reuse::Wiped;
 use super::scripts::Library;
 use crate::redact::KnownSecrets;
+
+/// How long a script waits for one remote browser before it also tries the next.
+const PATIENCE: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
 pub struct BrowserOptions {
@@ -41,7 +48,8 @@ pub struct BrowserPool {
     slots: Vec<Slot>,
     /// The tabs that are being wiped, or have been.
     spares: std::sync::Mutex<VecDeque<JoinHandle<Option<Wiped>>>>,
-    product: OnceLock<String>,
+    /// The name and version of the first that has started, and its program.
+    first: OnceLock<(String, Option<PathBuf>)>,
     pub(super) library: Arc<Library>,
 }
 
@@ -51,6 +59,9 @@ struct Slot {
     browser: Mutex<Option<Result<Browser>>>,
     /// Each script that uses it holds a clone.
     seat: Seat,
+    /// It has failed, or kept a script waiting, and has not answered since.
+    is_doubtful: AtomicBool,
+    failure: OnceLock<String>,
 }
 
 pub type Seat = Arc<()>;
@@ -63,13 +74,25 @@ impl BrowserPool {
             library: Arc::default(),
             slots: std::iter::repeat_with(Slot::default).take(count).collect(),
             spares: Default::default(),
-            product: OnceLock::new(),
+            first: OnceLock::new(),
         }
     }
 
     /// The browser's name and version, once it has started.
     pub fn product(&self) -> Option<&str> {
-        self.product.get().map(String::as_str)
+        self.first.get().map(|(product, _)| product.as_str())
+    }
+
+    #[cfg(feature = "cli")]
+    pub fn program(&self) -> Option<&std::path::Path> {
+        self.first.get()?.1.as_deref()
+    }
+
+    /// Why each remote browser has failed, as long as another takes its scripts.
+    pub fn lost(&self) -> Vec<&str> {
+        let remote = &self.slots[..self.options.remote.len()];
+        let lost = Vec::from_iter(remote.iter().filter_map(|slot| Some(&**slot.failure.get()?)));
+        if lost.len() < remote.len() { lost } else { Vec::new() }
     }
 
     pub fn options(&self) -> &BrowserOptions {
@@ -78,14 +101,40 @@ impl BrowserPool {
 
     /// Starts the browser ahead of need. The scripts that need it learn of a failure.
     pub async fn warm_up(self: Arc<Self>) {
-        let _ = self.session(false).await;
+        let all = 0..self.options.remote.len().max(1);
+        futures_util::future::join_all(all.map(|position| self.session_in(position))).await;
     }
 
-    /// Of several remote browsers, the least busy.
+    /// Of several remote browsers, the least busy of those that answer.
     pub(super) async fn session(&self, has_media: bool) -> Result<(Session, Seat)> {
-        let remote = 0..self.options.remote.len();
-        let chosen = remote.min_by_key(|each| Arc::strong_count(&self.slots[*each].seat));
-        let slot = &self.slots[chosen.unwrap_or(usize::from(has_media))];
+        if self.options.remote.is_empty() {
+            return self.session_in(usize::from(has_media)).await;
+        }
+        let mut untried = Vec::from_iter(0..self.slots.len());
+        let mut attempts = FuturesUnordered::new();
+        loop {
+            let load = |slot: &Slot| {
+                (slot.is_doubtful.load(Ordering::Relaxed), Arc::strong_count(&slot.seat))
+            };
+            let next = untried.iter().copied().min_by_key(|each| load(&self.slots[*each]));
+            untried.retain(|each| Some(*each) != next);
+            attempts.extend(next.map(|position| self.session_in(position)));
+            tokio::select! {
+                biased;
+                Some(outcome) = attempts.next() => {
+                    if outcome.is_ok() || (attempts.is_empty() && untried.is_empty()) {
+                        return outcome;
+                    }
+                }
+                () = tokio::time::sleep(PATIENCE) => {
+                    next.inspect(|slow| self.slots[*slow].is_doubtful.store(true, Ordering::Relaxed));
+                }
+            }
+        }
+    }
+
+    async fn session_in(&self, position: usize) -> Result<(Session, Seat)> {
+        let slot = &self.slots[position];
         let seat = slot.seat.clone();
         let mut current = slot.browser.lock().await;
         current.take_if(|launched| {
@@ -93,10 +142,14 @@ impl BrowserPool {
         });
         let launched = match &mut *current {
             Some(launched) => launched,
-            absent => absent.insert(self.start(chosen, has_media).await),
+            absent => absent.insert(self.start(position).await),
         };
-        let browser = launched.as_ref().map_err(Clone::clone)?;
-        self.product.get_or_init(|| browser.product.clone());
+        slot.is_doubtful.store(launched.is_err(), Ordering::Relaxed);
+        let browser = launched.as_ref().map_err(|error| {
+            slot.failure.get_or_init(|| error.to_string());
+            error.clone()
+        })?;
+        self.first.get_or_init(|| (browser.product.clone(), browser.program.clone()));
         Ok((browser.session.clone(), seat))
     }
 
@@ -109,10 +162,10 @@ impl BrowserPool {
         wiping.await.ok()?.filter(|wiped| wiped.browser.cause_of_end().is_none())
     }
 
-    async fn start(&self, remote: Option<usize>, has_media: bool) -> Result<Browser> {
-        let browser = match remote {
-            Some(position) => Browser::connect(&self.options.remote[position]).await?,
-            None => Browser::launch(&self.options, has_media).await?,
+    async fn start(&self, position: usize) -> Result<Browser> {
+        let browser = match self.options.remote.get(position) {
+            Some(url) => Browser::connect(url).await?,
+            None => Browser::launch(&self.options, position == 1).await?,
         };
         if self.options.tab.is_some() { Ok(browser) } else { browser.catch_tabs().await }
     }

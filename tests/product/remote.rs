@@ -64,3 +64,30 @@ fn a_browser_that_cannot_be_reached_is_named_without_its_token() {
         "t0ken",
     );
 }
+
+#[test]
+fn a_dead_or_silent_browser_takes_no_script_from_a_live_one() {
+    let project = Project::new(&[]);
+    (1..=8).for_each(|number| project.write(&format!("{number}.txt"), "navigate about:blank\n"));
+    let live = OwnBrowser::start(&project, "about:blank", &[]);
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let silent = format!("http://{}", silent.local_addr().unwrap());
+    let urls = [&*NOBODY, &silent, &live.socket].map(|url| format!("--connect {url}")).join(" ");
+    let ran = project.run(&format!("run --jobs 3 {urls}")).exits(0).says("8 passed");
+    ran.says(&format!("cannot use the browser at {}", *NOBODY));
+}
+
+#[test]
+fn the_scripts_after_a_browsers_death_go_to_the_other() {
+    let waits = "navigate about:blank\nexec sh -c 'touch $0/at; until [ -e $0/go ]; do sleep 0.02; done' $ARG1\n";
+    let visit = "navigate about:blank\n";
+    let project = Project::new(&[("a.txt", waits), ("b.txt", visit), ("c.txt", visit)]);
+    let [dying, live] = [(); 2].map(|()| OwnBrowser::start(&project, "about:blank", &[]));
+    let urls = format!("--connect {} --connect {}", dying.socket, live.socket);
+    let run = project.start(&format!("run --jobs 1 {urls} -- {}", project.path("").display()));
+    eventually("the first script", || project.path("at").exists());
+    drop(dying);
+    project.write("go", "");
+    run.wait_with_output().unwrap();
+    assert_has(&project.statuses(), " b:passed c:passed");
+}
