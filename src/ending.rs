@@ -11,7 +11,8 @@ use crate::suite::{Conclusion, Refusal};
 
 /// The last lines of a run: its verdict, and where the report is.
 pub fn conclude(conclusion: &Conclusion) -> Exit {
-    let Conclusion { exit, record, index, failures, annotations, write_error, opens } = conclusion;
+    let Conclusion { exit, record, index, failures, annotations, write_error, opens, is_shared } =
+        conclusion;
     if std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true") {
         print_as_is(&annotations.concat().replace("##[", "## ["));
     }
@@ -23,6 +24,7 @@ pub fn conclude(conclusion: &Conclusion) -> Exit {
     let (verdict, time) =
         (record.verdict.to_string().replace('-', " "), text::seconds(&record.run.duration_ms));
     let gate = text::gate(record).map(|gate| format!("gate: {gate}\n"));
+    let shared = is_shared.then(|| "The report also covers a run at the same time.".to_owned());
     let causes =
         (!record.causes.is_empty()).then(|| format!("failures by cause: {}\n", shown(failures)));
     print(&format!(
@@ -30,7 +32,15 @@ pub fn conclude(conclusion: &Conclusion) -> Exit {
         text::counts(&record.summary),
         gate.into_iter()
             .chain(
-                record.run.gaps.iter().cloned().chain(text::stop(record)).map(|line| line + "\n")
+                record
+                    .run
+                    .gaps
+                    .iter()
+                    .cloned()
+                    .chain(text::stop(record))
+                    .chain(text::lost_browsers(record))
+                    .chain(shared)
+                    .map(|line| line + "\n")
             )
             .collect::<String>(),
         causes.unwrap_or_default(),

@@ -53,7 +53,7 @@ pub fn accept(report: &Path, names: &[String], prunes: bool) -> Result<(), Strin
 }
 
 fn chosen<'a>(run: &'a RunRecord, names: &[String]) -> Result<Vec<&'a Entry>, String> {
-    let all = || run.scripts.iter().chain(&run.earlier_scripts);
+    let all = || run.entries();
     let named = names.iter().map(|name| {
         all().find(|entry| entry.name == *name).ok_or_else(|| {
             let hint = nearest(name, all().map(|entry| entry.name.as_str()));

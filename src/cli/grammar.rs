@@ -50,7 +50,7 @@ pub fn command() -> Command {
             .arg(switch("prune", "Also remove the baselines that the run lists as unused"))
             .args(settings::some_flags(&["report-dir"])),
         Command::new("install")
-            .about("Install a browser, if there is none")
+            .about("Install a browser, unless there is one that works")
             .arg(switch("download", "Download Chrome for Testing in any case")),
         Command::new("doctor")
             .about("Try the browser, the app and the report folder")

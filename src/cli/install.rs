@@ -2,29 +2,55 @@
 
 use std::env::consts::{ARCH, OS};
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use clap::ArgMatches;
+
+use super::{probe, resolve};
 use crate::browser::find;
 use crate::record::Exit;
-use crate::suite::Refusal;
+use crate::suite::{Host, Refusal};
 use crate::{console, system};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const VERSIONS: &str = "https://googlechromelabs.github.io/chrome-for-testing/last-known-good-versions-with-downloads.json";
 
-pub fn install(downloads: bool) -> std::result::Result<Exit, Refusal> {
+pub fn install(matches: &ArgMatches) -> std::result::Result<Exit, Refusal> {
     let refusal = |cause: String| Refusal {
         exit: Exit::CouldNotTest,
         message: format!("cannot install a browser: {cause}"),
     };
-    if downloads || find::find(false).is_none() {
-        fetch(downloads).map_err(|error| refusal(error.to_string()))?;
-    }
-    let browser = find::find(false).ok_or_else(|| refusal("it is not to be found".to_owned()))?;
+    let downloads = matches.get_flag("download");
+    let browser = match if downloads { None } else { Some(working_browser(matches)?) } {
+        Some(Ok(browser)) => browser,
+        tried => {
+            if let Some(Err(cause)) = tried.filter(|_| find::find(false).next().is_some()) {
+                console::print(&format!("{cause}\n"));
+            }
+            fetch(downloads).map_err(|error| refusal(error.to_string()))?;
+            working_browser(matches)?.map_err(refusal)?
+        }
+    };
     console::print(&format!("browser: {}\n", console::shown(&browser)));
     Ok(Exit::Success)
+}
+
+/// The installed browser that a run would choose, once it has shown a page; or why none has.
+fn working_browser(
+    matches: &ArgMatches,
+) -> std::result::Result<std::result::Result<PathBuf, String>, Refusal> {
+    let (mut settings, mut host) = (resolve(matches)?, None);
+    (settings.app, settings.browser, settings.tab, settings.ready) = (None, None, None, None);
+    (settings.connect, settings.repeat, settings.pause_on_failure) = (Vec::new(), None, false);
+    let outcomes = probe::run(&[probe::BROWSER], settings, &mut host)?;
+    if let Some(exit) = host.as_ref().and_then(Host::signalled) {
+        return Err(Refusal { exit, message: "interrupted".to_owned() });
+    }
+    let proven = outcomes.into_iter().try_for_each(|(_, outcome)| outcome.map(drop));
+    let program = host.as_ref().and_then(Host::program).map(Path::to_owned);
+    Ok(proven.and_then(|()| program.ok_or_else(|| "it is not to be found".to_owned())))
 }
 
 fn fetch(downloads: bool) -> Result<()> {

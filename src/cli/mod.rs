@@ -7,6 +7,7 @@ mod help;
 mod init;
 mod install;
 mod merge;
+mod probe;
 mod progress;
 mod run;
 mod watch;
@@ -41,7 +42,7 @@ pub fn main() -> ExitCode {
         Some(("merge", matches)) => merge(matches),
         Some(("doctor", matches)) => doctor::doctor(matches),
         Some(("init", _)) => init::init().map(|()| Exit::Success).map_err(Refusal::from),
-        Some(("install", matches)) => install::install(matches.get_flag("download")),
+        Some(("install", matches)) => install::install(matches),
         Some(("completions", matches)) => Ok(help::completions(matches)),
         Some(("check", matches)) => run::check(matches),
         Some(("accept", matches)) => accept(matches),

@@ -1,6 +1,7 @@
 //! A script's work folder, with its archive unpacked and perhaps served.
 
 use std::fs;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use crate::app::FileServer;
@@ -78,5 +79,16 @@ fn unpack(member: &Member, folder: &Path, state: &mut State) -> Result<(), Fault
         Fault::usage(format!("the file {} would lie outside the work folder", member.name))
     })?;
     let written = fs::create_dir_all(parent).and_then(|()| fs::write(&path, &member.content));
-    written.map_err(|error| Fault::usage(format!("cannot unpack {}: {error}", member.name)))
+    written.map_err(|error| {
+        // The name is the script's doing. A full or failing disk is not.
+        let kind = match error.kind() {
+            ErrorKind::AlreadyExists
+            | ErrorKind::InvalidFilename
+            | ErrorKind::InvalidInput
+            | ErrorKind::IsADirectory
+            | ErrorKind::NotADirectory => FaultKind::Usage,
+            _ => FaultKind::CouldNotTest,
+        };
+        Fault::new(kind, format!("cannot unpack {}: {error}", member.name))
+    })
 }

@@ -78,6 +78,11 @@ impl Entry {
         }
     }
 
+    /// The order of a record's lists.
+    pub fn by_name(&self, other: &Entry) -> std::cmp::Ordering {
+        (&self.name, &self.suite).cmp(&(&other.name, &other.suite))
+    }
+
     pub fn update(&mut self, record: &ScriptRecord) {
         let passed = record.status.has_passed();
         let message = record

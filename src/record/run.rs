@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::coverage::Share;
 use super::statistics::Gate;
-use super::{Cause, Comparison, Entry, Orphan, Shard, Status, Verdict, causes};
+use super::{Cause, Comparison, Entry, Orphan, RunOutcome, Shard, Status, Verdict, causes};
 use crate::redact::Clean;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -35,6 +35,10 @@ pub struct RunRecord {
     pub folders: Vec<Folder>,
     /// Absent if there is no previous run, or it could not be read.
     pub comparison: Option<Comparison>,
+    /// The runs that wrote to the folder at the same time, if there were several. `scripts` and the
+    /// verdict then cover them all, and `run` is the one that wrote last.
+    #[serde(default)]
+    pub runs_at_once: Vec<RunOutcome>,
 }
 
 /// How the run was started.
@@ -81,6 +85,12 @@ pub struct RunInfo {
     /// Why those do not add up to a whole run.
     #[serde(default)]
     pub gaps: Vec<String>,
+    /// A digest of the path of each file that it writes whole for other programs.
+    #[serde(default)]
+    pub exports: Vec<String>,
+    /// Why each `--connect` browser that got no more scripts could not be used.
+    #[serde(default)]
+    pub lost_browsers: Vec<Clean>,
 }
 
 /// Named after its option.
@@ -195,6 +205,11 @@ impl Summary {
 }
 
 impl RunRecord {
+    /// Its own scripts, and those of earlier runs.
+    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+        self.scripts.iter().chain(&self.earlier_scripts)
+    }
+
     /// The counts that the index shows.
     pub fn shown(&self) -> &Summary {
         self.listed.as_ref().unwrap_or(&self.summary)

@@ -12,6 +12,8 @@ pub struct Shard {
     pub count: usize,
     /// The same for all shards that divided the same scripts in the same way.
     pub split: String,
+    /// The same for all shards whose suites had the same text.
+    pub sources: Option<String>,
 }
 
 impl Shard {
@@ -20,7 +22,7 @@ impl Shard {
     /// Names the shards that are missing or doubled. Each comes with the name of its report.
     pub fn gaps<'a>(shards: impl Iterator<Item = (&'a Shard, &'a str)>) -> Vec<String> {
         let mut splits = BTreeMap::<_, BTreeMap<usize, Vec<&str>>>::new();
-        for (Shard { index, count, split }, report) in shards {
+        for (Shard { index, count, split, .. }, report) in shards {
             splits.entry((*count, split)).or_default().entry(*index).or_default().push(report);
         }
         let mut gaps = Vec::new();

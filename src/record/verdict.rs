@@ -3,8 +3,8 @@
 use super::run::folders;
 use super::statistics::Gate;
 use super::{
-    Comparison, Entry, Exit, FORMAT_VERSION, RunInfo, RunRecord, Status, Stop, Summary, Verdict,
-    causes,
+    Comparison, Entry, Exit, FORMAT_VERSION, RunInfo, RunOutcome, RunRecord, Status, Stop, Summary,
+    Verdict, causes,
 };
 
 impl RunRecord {
@@ -20,7 +20,6 @@ impl RunRecord {
             entries.into_iter().partition(|entry| entry.run_id == run.id);
         let summary = Summary::of(&Vec::from_iter(&scripts));
         let exit = Exit::of(&run, &scripts, trouble);
-        let listed = Vec::from_iter(scripts.iter().filter(|entry| !entry.is_unlisted));
         let is_cut_short = exit >= Exit::Interrupted || !run.gaps.is_empty();
         let is_over = is_cut_short || run.stopped_by.is_some() || summary.unfinished() == 0;
         // After a failure, the rest could not have changed the verdict.
@@ -43,7 +42,7 @@ impl RunRecord {
             format_version: FORMAT_VERSION,
             verdict,
             exit_code: is_over.then_some(exit as u8),
-            listed: (listed.len() < scripts.len()).then(|| Summary::of(&listed)),
+            listed: listed(&scripts),
             summary,
             gate: gate(&run, &scripts),
             coverage_gate: coverage_gate(&run),
@@ -53,8 +52,42 @@ impl RunRecord {
             run,
             scripts,
             earlier_scripts,
+            runs_at_once: Vec::new(),
         }
     }
+
+    /// The record of a folder that `others` write to at the same time. The worst outcome counts.
+    pub fn beside(&self, others: &[RunOutcome]) -> RunRecord {
+        let runs = [others, &self.outcomes()].concat();
+        let mut entries = Vec::from_iter(self.entries().cloned());
+        entries.sort_by(Entry::by_name);
+        let (scripts, earlier_scripts): (Vec<_>, Vec<_>) =
+            entries.into_iter().partition(|entry| runs.iter().any(|run| run.id == entry.run_id));
+        let verdict = [Verdict::Incomplete, Verdict::Failed, Verdict::Passed]
+            .into_iter()
+            .find(|verdict| runs.iter().any(|run| run.verdict == *verdict));
+        RunRecord {
+            format_version: FORMAT_VERSION,
+            verdict: verdict.unwrap_or(Verdict::NothingRan),
+            exit_code: runs.iter().try_fold(0, |worst, run| Some(run.exit_code?.max(worst))),
+            summary: Summary::of(&Vec::from_iter(&scripts)),
+            listed: listed(&scripts),
+            gate: self.gate,
+            coverage_gate: self.coverage_gate,
+            causes: causes::group(&scripts),
+            folders: folders(&scripts),
+            comparison: self.comparison.as_ref().map(|previous| previous.of(&scripts)),
+            run: self.run.clone(),
+            scripts,
+            earlier_scripts,
+            runs_at_once: runs,
+        }
+    }
+}
+
+fn listed(scripts: &[Entry]) -> Option<Summary> {
+    let listed = Vec::from_iter(scripts.iter().filter(|entry| !entry.is_unlisted));
+    (listed.len() < scripts.len()).then(|| Summary::of(&listed))
 }
 
 impl Exit {

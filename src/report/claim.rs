@@ -12,7 +12,7 @@ use super::stored::lock;
 
 const PREFIX: &str = ".cdptest-claim";
 
-/// A locked file that lists the scripts of a live process.
+/// A locked file that names the run of a live process, and then lists its scripts.
 pub struct Claim {
     _file: NamedTempFile,
 }
@@ -21,6 +21,7 @@ impl Claim {
     /// Waits for every process that has one of these scripts, and tells `waiting` first.
     pub fn take(
         root: &Path,
+        run_id: &str,
         suite: &str,
         names: &[&str],
         waiting: impl Fn(),
@@ -31,7 +32,8 @@ impl Claim {
             let Some(rival) = rival(root, &lines) else {
                 let mut file =
                     NamedTempFile::with_prefix_in(PREFIX, root).map_err(writing(root))?;
-                let text = String::from_iter(lines.iter().flat_map(|line| [line, "\n"]));
+                let all = [run_id].into_iter().chain(lines.iter().map(String::as_str));
+                let text = String::from_iter(all.flat_map(|line| [line, "\n"]));
                 let written =
                     file.write_all(text.as_bytes()).and_then(|()| file.as_file().lock_shared());
                 return written.map(|()| Claim { _file: file }).map_err(writing(root));
@@ -43,10 +45,20 @@ impl Claim {
     }
 }
 
-/// Also removes the claims of processes that were killed.
 fn rival(root: &Path, lines: &HashSet<String>) -> Option<File> {
+    let overlaps = |theirs: &str| theirs.lines().any(|line| lines.contains(line));
+    live(root).find(|(_, theirs)| overlaps(theirs)).map(|(file, _)| file)
+}
+
+/// The ids of the runs that are under way. The caller holds the folder's lock.
+pub fn live_runs(root: &Path) -> HashSet<String> {
+    live(root).filter_map(|(_, theirs)| Some(theirs.lines().next()?.to_owned())).collect()
+}
+
+/// Each claim with its text. Those of processes that were killed are removed.
+fn live(root: &Path) -> impl Iterator<Item = (File, String)> {
     let entries = fs::read_dir(root).into_iter().flatten().flatten();
-    entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(PREFIX)).find_map(
+    entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(PREFIX)).filter_map(
         |entry| {
             let file = File::open(entry.path()).ok()?;
             if file.try_lock().is_ok() {
@@ -54,7 +66,7 @@ fn rival(root: &Path, lines: &HashSet<String>) -> Option<File> {
                 return None;
             }
             let theirs = std::io::read_to_string(&file).ok()?;
-            theirs.lines().any(|line| lines.contains(line)).then_some(file)
+            Some((file, theirs))
         },
     )
 }

@@ -7,6 +7,7 @@ use askama::Template;
 
 use super::files::{self, ReportError};
 use super::html::{Assets, SCRIPT, STYLE};
+use super::ledger::Ledger;
 use super::names::{COVERAGE_FOLDER, COVERAGE_HTML, COVERAGE_MD, LCOV, digest, legal_file};
 use super::{ScriptFolder, links, text};
 use crate::record::coverage::{CoveredFile, Total};
@@ -62,7 +63,7 @@ pub fn draw(root: &Path, total: Option<&Total>, no_html: bool) -> Result<(), Rep
         pages[1].1 = Some(MarkdownList { total, files }.to_string() + "\n");
         pages[2].1 = (!no_html).then(|| List { total, files, assets: Assets::At("") }.to_string());
     }
-    written.extend(pages.map(|(name, content)| files::put(&root.join(name), content)));
+    written.extend(pages.map(|(name, content)| Ledger::of_run(root).put(name, content)));
     files::all(written)
 }
 

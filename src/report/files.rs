@@ -30,7 +30,7 @@ pub enum ReportError {
         cause: io::Error,
     },
     /// The folder holds somebody else's file under a name that the report needs.
-    #[error("{} was not written by cdptest, and the report would replace it", .0.display())]
+    #[error("{} was not written by cdptest, or has been changed since, and the report would replace it", .0.display())]
     Foreign(PathBuf),
     /// The folder holds a report in a format that this version does not know.
     #[error("{} was written by a newer cdptest", .0.display())]
@@ -41,15 +41,14 @@ pub fn writing(path: &Path) -> impl Fn(io::Error) -> ReportError {
     |cause| ReportError::Write { path: path.to_owned(), cause }
 }
 
-/// Writes under another name and renames, so that a reader or a kill never meets half a file.
 pub fn replace(path: &Path, content: impl AsRef<[u8]>) -> Result<(), ReportError> {
-    let partial = partial(path);
-    let written = fs::write(&partial, content).and_then(|()| fs::rename(&partial, path));
-    written.inspect_err(|_| drop(fs::remove_file(&partial))).map_err(writing(path))
+    crate::paths::replace(path, content.as_ref()).map_err(writing(path))
 }
 
 pub fn holds(path: &Path, content: impl AsRef<[u8]>) -> bool {
-    fs::read(path).is_ok_and(|bytes| bytes == content.as_ref())
+    let content = content.as_ref();
+    fs::metadata(path).is_ok_and(|file| file.len() == content.len() as u64)
+        && fs::read(path).is_ok_and(|bytes| bytes == content)
 }
 
 /// Removes a file if it is there.
@@ -68,11 +67,6 @@ pub fn put(path: &Path, content: Option<impl AsRef<[u8]>>) -> Result<(), ReportE
 /// The first error, once every write has been tried: one file must not hold back the others.
 pub fn all(writes: impl IntoIterator<Item = Result<(), ReportError>>) -> Result<(), ReportError> {
     writes.into_iter().fold(Ok(()), Result::and)
-}
-
-/// The name is fixed, so what a killed run left is replaced by the next.
-pub fn partial(path: &Path) -> PathBuf {
-    path.with_added_extension("part")
 }
 
 pub fn to_json(value: &impl serde::Serialize) -> String {

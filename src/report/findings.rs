@@ -221,6 +221,7 @@ pub fn untested(record: &RunRecord) -> Vec<List<'_>> {
 pub fn disclaimers(record: &RunRecord) -> Vec<String> {
     let (selection, earlier) = (&record.run.selection, record.earlier_scripts.len());
     let paths = selection.paths.join(", ");
+    let verdicts = Vec::from_iter(record.runs_at_once.iter().map(|run| run.verdict.to_string()));
     let notes = [
         (!paths.is_empty()).then(|| format!("Only these paths were searched: {paths}")),
         (selection.filtered_out > 0)
@@ -230,7 +231,9 @@ pub fn disclaimers(record: &RunRecord) -> Vec<String> {
         }),
         record.run.shard.as_ref().map(|Shard { index, count, .. }| format!("This is shard {index} of {count}. It says nothing of the others, and no gate applies.")),
         text::stop(record),
-        (!record.run.gaps.is_empty()).then(|| "Scripts may be missing from the merged reports.".to_owned()),
+        (!verdicts.is_empty()).then(|| format!("{} runs wrote to this folder at once: {}. The worst verdict counts, but a script that several ran shows only its last result, and the coverage and settings are those of the last to write.", verdicts.len(), verdicts.join(", "))),
+        (!record.run.lost_browsers.is_empty()).then(|| text::lost_browsers(record).collect::<Vec<_>>().join(". ")),
+        (!record.run.gaps.is_empty()).then(|| "The merged reports may lack scripts, or be of different code.".to_owned()),
         record.listed.as_ref().map(|listed| format!("Not listed, for `# report:detail`: {} without a problem.", text::scripts(record.summary.total - listed.total))),
         (earlier > 0)
             .then(|| format!("The folder keeps {} from an earlier run.", text::scripts(earlier))),

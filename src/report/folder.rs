@@ -1,14 +1,14 @@
 //! One script's folder.
 
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::files::{self, ReportError, writing};
+use super::files::{self, ReportError};
+use super::ledger::Ledger;
 use super::links::Files;
 use super::names::{
-    CONSOLE_LOG, COVERAGE, FAILURE_MD, FAILURE_PICTURE, LEDGER, LOG, PAGE_TREE, REPORT_HTML,
-    REPORT_MD, REQUESTS_LOG, RESULT_JSON,
+    CONSOLE_LOG, COVERAGE, FAILURE_MD, FAILURE_PICTURE, LOG, PAGE_TREE, REPORT_HTML, REPORT_MD,
+    REQUESTS_LOG, RESULT_JSON, SCRIPT_FILES,
 };
 use super::{failure, html, markdown, text, traffic};
 use crate::record::coverage::Coverage;
@@ -24,6 +24,7 @@ pub struct ScriptFolder {
 
 impl ScriptFolder {
     pub const FAILURE_PICTURE: &str = FAILURE_PICTURE;
+    pub const RECORD: &str = RESULT_JSON;
 
     pub fn new(root: &Path, folder: &str, no_html: bool) -> ScriptFolder {
         ScriptFolder { path: root.join(folder), depth: folder.split('/').count(), no_html }
@@ -43,27 +44,29 @@ impl ScriptFolder {
         self.path.join(FAILURE_MD)
     }
 
-    /// Removes what cdptest wrote here, and nothing else.
-    pub fn clear(&self) -> Result<(), ReportError> {
-        let ledger = fs::read_to_string(self.path.join(LEDGER)).unwrap_or_default();
-        let written = ledger.lines().filter(|file| files::stays_inside(file));
-        // The record goes first: without it, what a kill leaves behind reads as nothing.
-        [RESULT_JSON]
-            .into_iter()
-            .filter(|_| !ledger.is_empty())
-            .chain(written)
-            .chain([LEDGER])
-            .try_for_each(|file| self.remove(file))
+    fn ledger(&self) -> Ledger {
+        Ledger::of_script(&self.path)
     }
 
-    /// Removes a file, and the folders that this leaves empty.
+    /// Whether somebody else's file has this name.
+    pub fn is_taken(&self, file: &str) -> bool {
+        self.path.join(file).symlink_metadata().is_ok() && !self.ledger().has(file)
+    }
+
+    /// Whether nobody else's file has a name that any script may need.
+    pub(super) fn is_usable(&self) -> bool {
+        !self.ledger().meets_foreign(&[&SCRIPT_FILES[..], &[FAILURE_PICTURE]].concat())
+    }
+
+    /// Removes what cdptest wrote here, and nothing else.
+    pub fn clear(&self) -> Result<(), ReportError> {
+        // The record goes first: without it, what a kill leaves behind reads as nothing.
+        self.ledger().clear(RESULT_JSON)
+    }
+
+    /// Removes a file of ours, and the folders that this leaves empty.
     pub fn remove(&self, file: &str) -> Result<(), ReportError> {
-        let path = self.path.join(file);
-        files::all([files::remove(&files::partial(&path)), files::remove(&path)])?;
-        for folder in path.ancestors().skip(1).take_while(|folder| *folder != self.path) {
-            let _ = fs::remove_dir(folder);
-        }
-        Ok(())
+        self.ledger().remove(file)
     }
 
     /// Clears the folder, and removes it and its parents if nothing else is in them.
@@ -74,40 +77,11 @@ impl ScriptFolder {
     }
 
     pub fn write(&self, file: &str, content: impl AsRef<[u8]>) -> Result<(), ReportError> {
-        let path = self.enter(file)?;
-        // Drawing a report again gives mostly the same bytes, and replacing a file waits for the disk.
-        if files::holds(&path, &content) { Ok(()) } else { files::replace(&path, content) }
+        self.ledger().write(file, content)
     }
 
-    /// Gives a file another name, and strikes the old one from the ledger.
     pub fn rename(&self, old: &str, new: &str) -> Result<(), ReportError> {
-        let path = self.enter(new)?;
-        fs::rename(self.path.join(old), &path).map_err(writing(&path))?;
-        self.remove(old)?;
-        let ledger = self.path.join(LEDGER);
-        let listed = fs::read_to_string(&ledger).map_err(writing(&ledger))?;
-        files::replace(
-            &ledger,
-            listed.split_inclusive('\n').filter(|line| line.trim_end() != old).collect::<String>(),
-        )
-    }
-
-    /// Lists a file in the ledger before it exists, so that a killed run leaves none unlisted.
-    fn enter(&self, file: &str) -> Result<PathBuf, ReportError> {
-        let path = self.path.join(file);
-        let parent = path.parent().unwrap_or(&self.path);
-        fs::create_dir_all(parent).map_err(writing(parent))?;
-        let ledger = self.path.join(LEDGER);
-        let is_listed =
-            || fs::read_to_string(&ledger).is_ok_and(|all| all.lines().any(|it| it == file));
-        if path.exists() && is_listed() {
-            return Ok(path);
-        }
-        let opened = fs::File::options().create(true).append(true).open(&ledger);
-        opened
-            .and_then(|mut ledger| ledger.write_all(format!("{file}\n").as_bytes()))
-            .map_err(writing(&ledger))?;
-        Ok(path)
+        self.ledger().rename(old, new)
     }
 
     pub fn save_coverage(&self, coverage: &Coverage) -> Result<(), ReportError> {
@@ -130,12 +104,8 @@ impl ScriptFolder {
         attempts: &[Attempt],
     ) -> Result<(), ReportError> {
         let Some(Attempt { folder, .. }) = attempts.last() else { return Ok(()) };
-        let ledger = fs::read_to_string(self.path.join(LEDGER)).unwrap_or_default();
-        let is_own = |file: &&str| {
-            let is_aside = attempts.iter().any(|it| Path::new(file).starts_with(&it.folder));
-            files::stays_inside(file) && !is_aside && self.path.join(file).exists()
-        };
-        let own = Vec::from_iter(ledger.lines().filter(is_own));
+        let mut own = self.ledger().files();
+        own.retain(|file| !attempts.iter().any(|it| Path::new(file).starts_with(&it.folder)));
         files::all(own.iter().map(|file| self.rename(file, &format!("{folder}/{file}"))))?;
         self.write(&format!("{folder}/{RESULT_JSON}"), files::to_json(record))
     }

@@ -57,10 +57,9 @@ pub fn merge(
     }
     let keys = Vec::from_iter(scripts.keys().copied());
     let mut store = Store::open(destination, run, &keys, |_| false)?;
-    let taken = parts.iter().flat_map(|part| {
-        let entries = part.record.scripts.iter().chain(&part.record.earlier_scripts);
-        entries.map(|entry| part.folder.join(&entry.folder))
-    });
+    let taken = parts
+        .iter()
+        .flat_map(|part| part.record.entries().map(|entry| part.folder.join(&entry.folder)));
     let taken: HashSet<_> = taken.collect();
     for (index, (entry, part)) in scripts.values().enumerate() {
         let folder = store.folder(index);
@@ -92,23 +91,44 @@ fn combined(own: RunInfo, parts: &[Part]) -> RunInfo {
         !is_whole || record.summary.unfinished() > 0 || !record.run.gaps.is_empty()
     });
     let unfinished = unfinished.map(|part| format!("the run in {} is not complete", part.label));
+    let commits = parts.iter().filter_map(|part| Some((part.record.run.commit.as_deref()?, part)));
+    let sources = parts
+        .iter()
+        .filter_map(|part| Some((part.record.run.shard.as_ref()?.sources.as_deref()?, part)));
+    let mismatch = differing(commits)
+        .map(|[(one, first), (other, second)]| {
+            format!("{first} is of commit {one}, but {second} of commit {other}")
+        })
+        .or_else(|| {
+            let [(_, first), (_, second)] = differing(sources)?;
+            Some(format!("{first} and {second} ran different versions of the scripts"))
+        });
     let first = runs().next().cloned().unwrap_or_default();
     RunInfo {
         started_at: runs().map(|run| run.started_at).min().unwrap_or(own.started_at),
         browser: runs().find_map(|run| run.browser.clone()),
-        gaps: Shard::gaps(shards).into_iter().chain(unfinished).collect(),
+        gaps: Shard::gaps(shards).into_iter().chain(unfinished).chain(mismatch).collect(),
         merged: parts.iter().map(|part| part.label.clone()).collect(),
         fail_on_flaky: own.fail_on_flaky || runs().any(|run| run.fail_on_flaky),
         selection: Selection {
             by_nextest: runs().any(|run| run.selection.by_nextest),
             ..first.selection
         },
-        commit: first.commit,
+        commit: runs().find_map(|run| run.commit.clone()),
         platform: first.platform,
         orphans: first.orphans,
         folder: first.folder,
         ..own
     }
+}
+
+/// The first two values that differ, each with the name of its report.
+fn differing<'a>(
+    values: impl Iterator<Item = (&'a str, &'a Part)>,
+) -> Option<[(&'a str, &'a str); 2]> {
+    let mut values = values.map(|(value, part)| (value, part.label.as_str()));
+    let first = values.next()?;
+    Some([first, values.find(|other| other.0 != first.0)?])
 }
 
 /// Goes by what is there, since an upload often drops the hidden ledger. `taken` are the folders

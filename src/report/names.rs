@@ -17,7 +17,9 @@ pub const COVERAGE_MD: &str = "coverage.md";
 pub const COVERAGE_FOLDER: &str = "coverage.files";
 /// Marks a report folder, and is locked while its index is written.
 pub const LOCK: &str = ".cdptest-report";
-pub const ROOT_FILES: [&str; 12] = [
+/// Lists the files that cdptest wrote at the top of a report folder.
+pub const RUN_LEDGER: &str = ".cdptest-index-files";
+pub const ROOT_FILES: [&str; 13] = [
     INDEX_MD,
     INDEX_HTML,
     RUN_JSON,
@@ -30,6 +32,7 @@ pub const ROOT_FILES: [&str; 12] = [
     COVERAGE_MD,
     COVERAGE_FOLDER,
     LOCK,
+    RUN_LEDGER,
 ];
 
 pub const RESULT_JSON: &str = "result.json";
@@ -44,7 +47,7 @@ pub const PAGE_TREE: &str = "page.txt";
 pub const FAILURE_PICTURE: &str = "failure.png";
 /// Lists the files that cdptest wrote in a script's folder, so that it removes no others.
 pub const LEDGER: &str = ".cdptest-files";
-const SCRIPT_FILES: [&str; 10] = [
+pub const SCRIPT_FILES: [&str; 9] = [
     RESULT_JSON,
     REPORT_MD,
     REPORT_HTML,
@@ -54,7 +57,6 @@ const SCRIPT_FILES: [&str; 10] = [
     CONSOLE_LOG,
     REQUESTS_LOG,
     PAGE_TREE,
-    LEDGER,
 ];
 
 const LONGEST_PART: usize = 100;
@@ -84,7 +86,7 @@ pub fn files_of(record: &ScriptRecord) -> Vec<&'static str> {
 pub fn is_reserved(name: &str) -> bool {
     let name = name.to_lowercase();
     let page = name.strip_prefix("index-").and_then(|rest| rest.split_once('.'));
-    ROOT_FILES.iter().chain(&SCRIPT_FILES).any(|ours| *ours == name)
+    ROOT_FILES.iter().chain(&SCRIPT_FILES).chain(&[LEDGER]).any(|ours| *ours == name)
         || page.is_some_and(|(number, kind)| {
             number.parse::<usize>().is_ok() && matches!(kind, "md" | "html")
         })
@@ -100,7 +102,8 @@ impl FolderNames {
         FolderNames { taken: taken.into_iter().map(str::to_lowercase).collect() }
     }
 
-    pub fn claim(&mut self, suite: &str, name: &str) -> String {
+    /// `is_usable` says whether the files that are there leave room for the script's.
+    pub fn claim(&mut self, suite: &str, name: &str, is_usable: impl Fn(&str) -> bool) -> String {
         let apart_from_attempts = |(depth, part): (usize, &str)| {
             let number = part.to_lowercase().strip_prefix(Attempt::FOLDER).map(str::parse::<usize>);
             let clashes = depth > 0 && number.is_some_and(|it| it.is_ok());
@@ -109,7 +112,7 @@ impl FolderNames {
         let mut folder =
             Vec::from_iter(legal_folder(name).split('/').enumerate().map(apart_from_attempts))
                 .join("/");
-        while !self.taken.insert(folder.to_lowercase()) {
+        while !self.taken.insert(folder.to_lowercase()) || !is_usable(&folder) {
             folder = format!("{folder}-{}", digest(&format!("{suite}/{name}")));
         }
         folder
@@ -195,10 +198,10 @@ mod tests {
     fn no_script_gets_the_folder_of_anothers_attempt() {
         let mut folders = FolderNames::new([]);
         assert_eq!(
-            folders.claim("", "a/attempt-1/b"),
+            folders.claim("", "a/attempt-1/b", |_| true),
             format!("a/attempt-1-{}/b", digest("attempt-1"))
         );
-        assert_eq!(folders.claim("", "a/attempt-login"), "a/attempt-login");
+        assert_eq!(folders.claim("", "a/attempt-login", |_| true), "a/attempt-login");
     }
 
     proptest! {

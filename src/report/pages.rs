@@ -1,33 +1,27 @@
-//! Draws the files at the top of the report folder, and the exports.
+//! Draws the files at the top of the report folder.
 
 use std::path::{Path, PathBuf};
 
 use super::cache::Cache;
-use super::export::Exporter;
 use super::files::{self, ReportError};
 use super::index::{Index, Inline, page_count};
+use super::ledger::Ledger;
 use super::links::{self, Files};
 use super::names::{FAILURES_MD, INDEX_HTML, INDEX_MD, SCRIPT, STYLE, index_page};
-use super::{Exports, ScriptFolder, failure, findings, html, markdown};
+use super::{ScriptFolder, failure, findings, html, markdown};
 use crate::record::{Entry, RunRecord};
 
 const ASSETS: [(&str, &str); 2] = [(STYLE, html::STYLE), (SCRIPT, html::SCRIPT)];
 
 pub struct Pages {
     root: PathBuf,
-    exporter: Exporter,
     inline: Cache<Inline>,
     failures: Cache<String>,
 }
 
 impl Pages {
-    pub fn new(root: &Path, exports: Exports) -> Pages {
-        Pages {
-            root: root.to_owned(),
-            exporter: Exporter::new(root, exports),
-            inline: Cache::default(),
-            failures: Cache::default(),
-        }
+    pub fn new(root: &Path) -> Pages {
+        Pages { root: root.to_owned(), inline: Cache::default(), failures: Cache::default() }
     }
 
     /// The page to open first.
@@ -41,7 +35,7 @@ impl Pages {
 
     /// Whether the scripts' pages were drawn with HTML and are now wanted without, or the reverse.
     pub fn are_of_other_kind(&self, no_html: bool) -> bool {
-        ASSETS.iter().any(|(name, _)| self.root.join(name).exists() == no_html)
+        ASSETS.iter().any(|(name, _)| Ledger::of_run(&self.root).has(name) == no_html)
     }
 
     pub fn draw_assets(&self, no_html: bool) -> Result<(), ReportError> {
@@ -59,13 +53,11 @@ impl Pages {
         files::all(folders.map(|folder| folder.draw(&folder.load()?)))
     }
 
-    /// `replaced` is the record that the folder showed until now. While a run is under way, the
-    /// exports that cost as much as the whole report wait, unless `in_full` is set.
+    /// `replaced` is the record that the folder showed until now.
     pub fn draw(
         &mut self,
         record: &RunRecord,
         replaced: Option<&RunRecord>,
-        in_full: bool,
     ) -> Result<(), ReportError> {
         let index = Index::in_folder(record, &self.root, &mut self.inline);
         let mut written = Vec::new();
@@ -87,11 +79,10 @@ impl Pages {
         let failures =
             (!record.causes.is_empty()).then(|| markdown::failures(&index, &first_of_each));
         written.push(self.put(FAILURES_MD, failures));
-        written.push(self.exporter.write(record, in_full));
         files::all(written)
     }
 
     fn put(&self, name: &str, content: Option<impl AsRef<[u8]>>) -> Result<(), ReportError> {
-        files::put(&self.root.join(name), content)
+        Ledger::of_run(&self.root).put(name, content)
     }
 }

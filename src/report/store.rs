@@ -4,18 +4,20 @@
 //! the report.json that is there.
 
 use std::collections::{HashMap, HashSet};
-
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
+use super::claim::live_runs;
+use super::export::Exporter;
 use super::files::{self, ReportError, writing};
+use super::ledger::Ledger;
 use super::names::{COVERAGE_TOTAL, FolderNames, RUN_JSON};
 use super::pages::Pages;
 use super::stored::{lock, read_previous, stored_run};
 use super::{Exports, ScriptFolder, coverage};
 use crate::record::coverage::Total;
-use crate::record::{Comparison, Entry, Exit, Previous, RunInfo, RunRecord, Status};
+use crate::record::{Comparison, Entry, Exit, Previous, RunInfo, RunOutcome, RunRecord, Status};
 
 /// Where a run's report goes, and what it is compared with.
 #[derive(Clone, Default)]
@@ -42,7 +44,10 @@ pub struct Store {
     /// The last report.json of ours, which need not be parsed if it is still there.
     written: Option<(String, RunRecord)>,
     previous: Option<Comparison>,
+    /// The other runs that write to the folder during this one.
+    others: Vec<RunOutcome>,
     pages: Pages,
+    exporter: Exporter,
 }
 
 impl Store {
@@ -59,7 +64,8 @@ impl Store {
         let _lock = lock(&root)?;
         let replaced = stored_run(&root)?;
         let mut stored = all_entries(replaced.as_ref());
-        let mut entries = pending_entries(scripts, &run.id, &stored);
+        let mut entries = pending_entries(&root, scripts, &run.id, &stored);
+        run.exports = destination.exports.digests();
         let suites: HashSet<_> = scripts.iter().map(|(suite, _)| *suite).collect();
         let failed = stored.iter().filter(|it| {
             it.run_id == run.id && (it.status.is_problem() || it.status == Status::Interrupted)
@@ -75,24 +81,34 @@ impl Store {
         };
         let previous =
             previous.and_then(|(record, theirs)| compare(&mut entries, record, &theirs, &is_gone));
-        match replaced.as_ref().filter(|record| record.run.id == run.id) {
-            Some(joined) => run.started_at = joined.run.started_at,
-            None => files::all([
-                files::remove(&root.join(COVERAGE_TOTAL)),
+        let at_once = replaced.as_ref().filter(|record| overlaps(record, &run, &root));
+        let mut others = at_once.map(RunRecord::outcomes).unwrap_or_default();
+        if let Some(joined) = others.extract_if(.., |other| other.id == run.id).next() {
+            run.started_at = joined.started_at;
+        }
+        if replaced.as_ref().is_none_or(|record| record.run.id != run.id) {
+            files::all([
                 coverage::draw(&root, None, true),
-            ])?,
+                Ledger::of_run(&root).remove(COVERAGE_TOTAL),
+            ])?;
         }
 
-        for gone in stored.extract_if(.., |entry| is_gone(entry)) {
+        let folders: HashMap<_, _> =
+            entries.iter().map(|entry| ((&entry.suite, &entry.name), &entry.folder)).collect();
+        let has_moved = |entry: &Entry| {
+            folders.get(&(&entry.suite, &entry.name)).is_some_and(|new| **new != entry.folder)
+        };
+        for gone in stored.extract_if(.., |entry| is_gone(entry) || has_moved(entry)) {
             ScriptFolder::new(&root, &gone.folder, run.no_html).discard()?;
         }
-        let pages = Pages::new(&root, destination.exports.clone());
+        let pages = Pages::new(&root);
         if pages.are_of_other_kind(run.no_html) {
             // An earlier script whose record is damaged must not stop this run.
             let _ = pages.draw_scripts(stored.iter(), run.no_html);
         }
         pages.draw_assets(run.no_html)?;
         let mut store = Store {
+            exporter: Exporter::new(&root, destination.exports.clone()),
             root,
             run,
             entries,
@@ -102,6 +118,7 @@ impl Store {
             attempted,
             written: None,
             previous,
+            others,
             pages,
         };
         store.write_index(stored, replaced.as_ref(), true)?;
@@ -126,7 +143,8 @@ impl Store {
         self.pages.failures()
     }
 
-    /// Writes the index as it now stands. `is_last` says that this process will add no more.
+    /// Writes the index as it now stands, and returns the record of this run alone. `is_last` says
+    /// that this process will add no more.
     pub fn publish(&mut self, is_last: bool) -> Result<RunRecord, ReportError> {
         let _lock = lock(&self.root)?;
         let is_there = |text: &String| files::holds(&self.root.join(RUN_JSON), text);
@@ -134,7 +152,17 @@ impl Store {
             Some((_, record)) => Some(record),
             None => stored_run(&self.root)?,
         };
+        // Whoever has written since our last time runs beside us.
+        for other in replaced.iter().flat_map(RunRecord::outcomes) {
+            self.others.retain(|known| known.id != other.id);
+            self.others.extend(Some(other).filter(|other| other.id != self.run.id));
+        }
         self.write_index(all_entries(replaced.as_ref()), replaced.as_ref(), is_last)
+    }
+
+    /// Whether the index also covers other runs.
+    pub fn is_shared(&self) -> bool {
+        !self.others.is_empty()
     }
 
     /// The record of this process's scripts alone.
@@ -157,7 +185,8 @@ impl Store {
         if stored.is_some() {
             total.merge(files::read_record(&path)?);
         }
-        files::replace(&path, serde_json::to_vec(&total).expect("a total is plain data"))?;
+        let text = serde_json::to_vec(&total).expect("a total is plain data");
+        Ledger::of_run(&self.root).write(COVERAGE_TOTAL, text)?;
         self.run.coverage = Some(total.share());
         coverage::draw(&self.root, Some(&total), self.run.no_html)
     }
@@ -171,29 +200,64 @@ impl Store {
         let ours: HashSet<_> = self.entries.iter().map(|entry| &entry.folder).collect();
         entries.retain(|entry| !ours.contains(&entry.folder));
         entries.extend(self.entries.iter().cloned());
-        entries.sort_by(|a, b| (&a.name, &a.suite).cmp(&(&b.name, &b.suite)));
+        entries.sort_by(Entry::by_name);
         let elapsed =
             Timestamp::now().duration_since(self.run.started_at).as_millis().max(0) as u64;
         self.run.duration_ms = self.fixed_duration.unwrap_or(elapsed);
 
         let covered = self.add_coverage(replaced.filter(|record| record.run.id == self.run.id));
         let mut record = self.conclude(entries);
-        let drawn = covered.and(self.pages.draw(&record, replaced, in_full));
+        let (mut joint, drawn) = self.draw(&record, replaced, in_full);
+        let drawn = covered.and(drawn);
         if drawn.is_err() {
             // The record and the pages that can be written must not claim exit code 0.
             self.trouble = self.trouble.max(Exit::ReportNotWritten);
             record = self.conclude(all_entries(Some(&record)));
-            let _ = self.pages.draw(&record, replaced, in_full);
+            joint = self.draw(&record, replaced, in_full).0;
         }
-        let text = files::to_json(&record);
-        let stored = files::replace(&self.root.join(RUN_JSON), &text);
-        self.written = Some((text, record.clone()));
+        let joint = joint.unwrap_or_else(|| record.clone());
+        let text = files::to_json(&joint);
+        let stored = Ledger::of_run(&self.root).write(RUN_JSON, &text);
+        self.written = Some((text, joint));
         drawn.and(stored).map(|()| record)
+    }
+
+    /// Also returns the record of all the runs at once, if there are several. While a run is under
+    /// way, the exports that cost as much as the whole report wait, unless `in_full` is set.
+    fn draw(
+        &mut self,
+        own: &RunRecord,
+        replaced: Option<&RunRecord>,
+        in_full: bool,
+    ) -> (Option<RunRecord>, Result<(), ReportError>) {
+        let joint = self.is_shared().then(|| own.beside(&self.others));
+        let drawn = self.pages.draw(joint.as_ref().unwrap_or(own), replaced);
+        let exported = self.exporter.write(own, joint.as_ref(), in_full);
+        (joint, drawn.and(exported))
     }
 }
 
-/// A script keeps the folder that it had, so its links last from run to run.
-fn pending_entries(scripts: &[(&str, &str)], run_id: &str, stored: &[Entry]) -> Vec<Entry> {
+/// Whether the `stored` record is of a time when `run` was under way.
+fn overlaps(stored: &RunRecord, run: &RunInfo, root: &Path) -> bool {
+    // A merge has the start of its first shard.
+    let is_recent = run.merged.is_empty() && stored.was_written_since(run.started_at);
+    // Under nextest, a run goes on between two of its processes.
+    let has_begun = stored.entries().any(|entry| entry.run_id == run.id);
+    has_begun || stored.run.id == run.id || is_recent || {
+        let live = live_runs(root);
+        stored.outcomes().iter().any(|other| live.contains(&other.id))
+    }
+}
+
+/// A script keeps the folder that it had, so its links last from run to run. It gets another if
+/// somebody's file is in the way there.
+fn pending_entries(
+    root: &Path,
+    scripts: &[(&str, &str)],
+    run_id: &str,
+    stored: &[Entry],
+) -> Vec<Entry> {
+    let is_usable = |folder: &str| ScriptFolder::new(root, folder, false).is_usable();
     let mut free = FolderNames::new(stored.iter().map(|entry| entry.folder.as_str()));
     let mut folders: HashMap<_, _> =
         stored.iter().map(|entry| ((&*entry.suite, &*entry.name), entry.folder.clone())).collect();
@@ -201,7 +265,9 @@ fn pending_entries(scripts: &[(&str, &str)], run_id: &str, stored: &[Entry]) -> 
     let mut by_claim = scripts.to_vec();
     by_claim.sort_by(|a, b| b.cmp(a));
     for (suite, name) in by_claim {
-        folders.entry((suite, name)).or_insert_with(|| free.claim(suite, name));
+        if !folders.get(&(suite, name)).is_some_and(|folder| is_usable(folder)) {
+            folders.insert((suite, name), free.claim(suite, name, is_usable));
+        }
     }
     let pending =
         |key @ (suite, name): &(&str, &str)| Entry::pending(name, &folders[key], suite, run_id);
@@ -229,5 +295,5 @@ fn compare(
 }
 
 fn all_entries(record: Option<&RunRecord>) -> Vec<Entry> {
-    record.map(|record| [&record.scripts[..], &record.earlier_scripts].concat()).unwrap_or_default()
+    record.into_iter().flat_map(RunRecord::entries).cloned().collect()
 }

@@ -28,8 +28,7 @@ pub fn read_previous(path: &Path) -> Option<RunRecord> {
 pub fn read_run(root: &Path) -> Result<RunRecord, ReportError> {
     let path = root.join(RUN_JSON);
     let record: RunRecord = files::read_record(&path)?;
-    let mut entries = record.scripts.iter().chain(&record.earlier_scripts);
-    if entries.all(|entry| files::stays_inside(&entry.folder)) {
+    if record.entries().all(|entry| files::stays_inside(&entry.folder)) {
         return Ok(record);
     }
     Err(ReportError::Read { path, cause: std::io::Error::other("a script's folder lies outside") })

@@ -200,3 +200,7 @@ fn continued(text: &str, limit: usize) -> String {
         }
     }
 }
+
+pub fn lost_browsers(record: &RunRecord) -> impl Iterator<Item = String> {
+    record.run.lost_browsers.iter().map(|cause| format!("Other browsers stood in for one: {cause}"))
+}

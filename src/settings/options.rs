@@ -171,7 +171,7 @@ pub const OPTIONS: &[Setting] = &[
     Setting {
         name: "last-failed",
         kind: Kind::Switch,
-        help: "Run only the scripts that failed or did not finish, by the report folder",
+        help: "Run only the scripts that failed, did not finish or never ran, by the report folder",
         apply: |settings, text| set(&mut settings.last_failed, switch(text)?),
     },
     Setting {

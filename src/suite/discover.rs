@@ -7,9 +7,10 @@ use globset::GlobSet;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::baseline;
+use crate::command::Plans;
 use crate::paths::normalize;
 use crate::record::{Entry, Orphan, Shard, Status, visible};
-use crate::report::{is_report_folder, read_previous, read_run};
+use crate::report::{ScriptFolder, is_report_file, is_report_folder, read_previous, read_run};
 use crate::script::has_script_extension;
 use crate::settings::Settings;
 
@@ -55,17 +56,21 @@ pub fn discover(paths: &[PathBuf], settings: &Settings) -> Result<Found, String>
         .extend(paths.iter().filter(|_| !is_whole).map(|path| visible(&path.to_string_lossy())));
     let paths = if paths.is_empty() { std::slice::from_ref(&settings.root) } else { paths };
     let exclude = GlobSet::new(&settings.exclude).map_err(|error| error.to_string())?;
-    let mut used_globs = BTreeSet::new();
+    let (mut used_globs, mut reports) = (BTreeSet::new(), BTreeSet::new());
     for path in paths {
         let start = real(path)?;
         if path.is_dir() {
             let name = name_below(&root, &start);
             found.scope.prefixes.push(if name.is_empty() { name } else { name + "/" });
         }
+        let starts_in_report = path.is_dir() && start.ancestors().any(is_report_folder);
         let walk = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
         for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_left_out(entry)) {
             let (file, is_given) = match entry {
                 Ok(entry) if entry.file_type().is_dir() => {
+                    if entry.depth() > 0 && is_report_folder(entry.path()) {
+                        reports.insert(entry.path().to_owned());
+                    }
                     if settings.baselines.is_none() {
                         found
                             .orphans
@@ -80,7 +85,13 @@ pub fn discover(paths: &[PathBuf], settings: &Settings) -> Result<Found, String>
                     None => return Err(format!("cannot search {}: {error}", path.display())),
                 },
             };
-            if is_given || has_script_extension(&file) {
+            // A report folder may hold scripts too, so only its own files are left out.
+            let is_script = || {
+                let is_in_report = file.ancestors().any(|folder| reports.contains(folder));
+                let is_ours = || (starts_in_report || is_in_report) && is_report_file(&file);
+                has_script_extension(&file) && !is_ours() && !(is_in_report && is_note(&file))
+            };
+            if is_given || is_script() {
                 let located = normalize(&start.join(file.strip_prefix(path).unwrap_or(&file)));
                 let names = [file.clone(), name_below(&root, &located).into()];
                 let globs: Vec<_> = names.iter().flat_map(|name| matches(&exclude, name)).collect();
@@ -115,22 +126,22 @@ impl Found {
     pub fn narrowed(mut self, settings: &Settings) -> Result<Found, String> {
         if let Some(part) = settings.shard {
             let previous = settings.report.previous.as_deref().and_then(read_previous);
-            let (own, shard) = super::shard::split(self.scripts.keys(), part, previous.as_ref());
+            let (own, shard) = super::shard::split(&self.scripts, part, previous.as_ref());
             self.scripts.retain(|name, _| own.contains(name));
             self.shard = Some(shard);
         }
         if settings.last_failed {
             let last = read_run(&settings.report.folder)
                 .map_err(|error| format!("`--last-failed` needs an earlier run: {error}"))?;
-            let entries = last.scripts.iter().chain(&last.earlier_scripts);
-            let failed = entries.filter(|it| {
+            // A script that the folder does not know has never run.
+            let settled = last.entries().filter(|it| {
                 it.suite == settings.suite
-                    && (it.status < Status::Flaky
-                        || (it.status == Status::Flaky && settings.fail_on_flaky))
+                    && (it.status > Status::Flaky
+                        || (it.status == Status::Flaky && !settings.fail_on_flaky))
             });
-            let (failed, count) =
-                (BTreeSet::from_iter(failed.map(|it| &it.name)), self.scripts.len());
-            self.scripts.retain(|name, _| failed.contains(name));
+            let (settled, count) =
+                (BTreeSet::from_iter(settled.map(|it| &it.name)), self.scripts.len());
+            self.scripts.retain(|name, _| !settled.contains(name));
             self.filtered_out += count - self.scripts.len();
         }
         Ok(self)
@@ -154,21 +165,11 @@ impl Found {
     }
 }
 
-/// The files with a script's extension that a search of the root would no longer find, once
-/// `report` has become a report folder.
-pub fn hidden_by(report: &Path, root: &Path) -> impl Iterator<Item = PathBuf> {
-    let below = real(report)
-        .ok()
-        .zip(real(root).ok())
-        .filter(|(report, root)| report != root && report.starts_with(root));
-    let walks = below.map(|_| {
-        WalkDir::new(report)
-            .sort_by_file_name()
-            .into_iter()
-            .filter_entry(|entry| !is_left_out(entry))
-    });
-    let files = walks.into_iter().flatten().flatten().map(DirEntry::into_path);
-    files.filter(|file| has_script_extension(file))
+/// Whether a text file in a report folder is no script, such as a note or a CI job's log.
+fn is_note(file: &Path) -> bool {
+    let has_run = || is_report_file(&file.with_extension("").join(ScriptFolder::RECORD));
+    let has_command = || !Plans::check(file, Default::default()).1.instructions.is_empty();
+    file.extension().is_some_and(|it| it == "txt") && !has_run() && !has_command()
 }
 
 /// Resolves links in the folders of a path. A script that is itself a link keeps its own name.
@@ -200,7 +201,6 @@ pub fn is_left_out(entry: &DirEntry) -> bool {
         // Cargo marks its target folder with CACHEDIR.TAG.
         matches!(&*name, baseline::FOLDER | "node_modules")
             || entry.path().join("CACHEDIR.TAG").exists()
-            || is_report_folder(entry.path())
     };
     name.starts_with('.') || (entry.file_type().is_dir() && is_generated())
 }

@@ -7,7 +7,7 @@ use tokio::runtime::Runtime;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 
-use super::Refusal;
+use super::{Refusal, could_not_test};
 use crate::app::Source;
 use crate::browser::{BrowserOptions, BrowserPool};
 use crate::record::Exit;
@@ -27,7 +27,7 @@ pub struct Host {
 }
 
 pub(super) fn cannot(what: &'static str) -> impl Fn(io::Error) -> Refusal {
-    move |error| Refusal { exit: Exit::CouldNotTest, message: format!("cannot {what}: {error}") }
+    move |error| could_not_test(format!("cannot {what}: {error}"))
 }
 
 impl Host {
@@ -58,6 +58,12 @@ impl Host {
     /// Starts the browser while the app and the report get ready.
     pub(super) fn warm_up(&mut self) {
         self.warming_up.spawn_on(self.browser.clone().warm_up(), self.runtime.handle());
+    }
+
+    /// The browser that has been started, if one has.
+    #[cfg(feature = "cli")]
+    pub fn program(&self) -> Option<&std::path::Path> {
+        self.browser.program()
     }
 
     /// The exit code for the signal that has come, if one has.

@@ -42,6 +42,7 @@ pub struct Suite {
     variables: Variables,
     known: KnownSecrets,
     run: RunInfo,
+    states: StateFolder,
     /// Held while this process may still save a state.
     setup_lock: Option<File>,
 }
@@ -56,6 +57,10 @@ impl From<String> for Refusal {
     fn from(message: String) -> Refusal {
         Refusal { exit: Exit::Usage, message }
     }
+}
+
+fn could_not_test(message: String) -> Refusal {
+    Refusal { exit: Exit::CouldNotTest, message }
 }
 
 impl From<&ReportError> for Refusal {
@@ -80,6 +85,7 @@ impl Suite {
         let Found { scripts, scope, .. } = found;
         let added = std::mem::take(&mut settings.added).into();
         let mut suite = Suite {
+            states: StateFolder::new(&settings.state_dir, &run),
             settings,
             invocation,
             scripts: Vec::new(),
@@ -105,26 +111,9 @@ impl Suite {
         Checked::new(draft, file, baselines, self.added.clone(), &self.variables, &self.known)
     }
 
-    /// Searches leave out report folders, so later runs would pass without the scripts in one.
-    fn refuse_to_hide_scripts(&self) -> Result<(), String> {
-        let report = &self.settings.report.folder;
-        let mut hidden = discover::hidden_by(report, &self.settings.root);
-        hidden.find(|file| self.check(String::new(), file).is_valid()).map_or(Ok(()), |file| {
-            Err(format!(
-                "{} holds the script {}, which later runs would not find in a report folder. Choose another with `--report-dir DIR`",
-                report.display(),
-                file.display()
-            ))
-        })
-    }
-
     /// Invalid scripts come first, so that their mistakes show at once, and then those that save a state.
     fn sort(&mut self) {
         self.scripts.sort_by_key(|script| (script.is_valid(), script.saves.is_empty()));
-    }
-
-    fn states(&self) -> StateFolder {
-        StateFolder { path: self.settings.state_dir.clone(), run_id: self.run.id.clone() }
     }
 
     pub fn settings(&self) -> &Settings {
@@ -153,7 +142,7 @@ impl Suite {
         let outcome =
             host.runtime.block_on(engine.converse_alone(folder, crate::prompt::on_stdin()));
         host.runtime.block_on(app.stop());
-        outcome.map_err(|message| Refusal { exit: Exit::CouldNotTest, message })?;
+        outcome.map_err(could_not_test)?;
         Ok(host.signalled().unwrap_or(Exit::Success))
     }
 }

@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 
 use super::queue::{Job, Queue};
 use super::schedule::{Event, Scheduler};
-use super::{Host, Refusal, Suite, invocation};
+use super::{Host, Refusal, Suite, could_not_test, invocation};
 use crate::engine::Checked;
 use crate::record::{Exit, RunRecord, ScriptRecord, Status};
-use crate::report::{Claim, ReportError, ScriptFolder, Store, github};
+use crate::report::{Claim, ReportError, ScriptFolder, Store, github, withdraw};
 
 /// GitHub shows far fewer.
 const MOST_ANNOTATIONS: usize = 50;
@@ -31,6 +31,8 @@ pub struct Conclusion {
     pub write_error: Option<ReportError>,
     /// Whether the index is to be shown.
     pub opens: bool,
+    /// Whether the index also covers other runs.
+    pub is_shared: bool,
 }
 
 impl Conclusion {
@@ -43,6 +45,7 @@ impl Conclusion {
             annotations: Vec::new(),
             write_error: None,
             opens,
+            is_shared: store.is_shared(),
         }
     }
 }
@@ -51,15 +54,29 @@ impl Suite {
     /// Runs the scripts. `ended` hears of each once the index holds it. A `host` that is there
     /// already has a warm browser.
     pub fn run(
+        self,
+        host: &mut Option<Host>,
+        ended: impl FnMut(ScriptRecord, &ScriptFolder),
+    ) -> Result<Conclusion, Refusal> {
+        let withdraw = self.withdrawal();
+        self.try_run(host, ended).inspect_err(withdraw)
+    }
+
+    /// What to do if the run cannot start.
+    pub(super) fn withdrawal(&self) -> impl FnOnce(&Refusal) + use<> {
+        let (report, run) = (self.settings.report.clone(), self.run.clone());
+        move |refusal| withdraw(&report, run, refusal.exit)
+    }
+
+    fn try_run(
         mut self,
         host: &mut Option<Host>,
         mut ended: impl FnMut(ScriptRecord, &ScriptFolder),
     ) -> Result<Conclusion, Refusal> {
-        self.refuse_to_hide_scripts()?;
         let (folder, suite) = (self.settings.report.folder.clone(), self.settings.suite.clone());
         let waiting =
             || eprintln!("waiting for another run of these scripts into {}", folder.display());
-        let _claim = Claim::take(&folder, &suite, &self.names(), waiting)
+        let _claim = Claim::take(&folder, &self.run.id, &suite, &self.names(), waiting)
             .map_err(|error| Refusal::from(&error))?;
         let host = match host {
             Some(host) => host,
@@ -76,14 +93,14 @@ impl Suite {
         });
         let mut store = opened.map_err(|error| Refusal::from(&error))?;
 
-        let states = self.states();
         let jobs = self.scripts.into_iter().enumerate().map(|(index, script)| Job {
             index,
             script,
             folder: store.folder(index),
             is_retry: store.is_retry(index),
         });
-        let queue = Queue::new(jobs.collect(), &states, self.setup_lock)?;
+        let queue =
+            Queue::new(jobs.collect(), &self.states, self.setup_lock).map_err(could_not_test)?;
         let (sender, events) = mpsc::channel();
         let tally = scheduler.engine.coverage.clone();
         scheduler.start(host, queue, &self.settings, sender);
@@ -104,7 +121,9 @@ impl Suite {
                     Event::Stopped(stop) => store.run.stopped_by = Some(stop),
                 }
             }
-            store.run.browser = host.browser.product().map(|it| self.known.redactor().clean(it));
+            let clean = |text: &str| self.known.redactor().clean(text);
+            store.run.browser = host.browser.product().map(clean);
+            store.run.lost_browsers = host.browser.lost().iter().map(|it| clean(it)).collect();
             // Until the last write, a run that is being stopped is under way.
             let (stopped_by, started) = (store.run.stopped_by.take(), Instant::now());
             publish(&mut store, &mut write_error, false);

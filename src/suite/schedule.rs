@@ -61,7 +61,7 @@ impl Scheduler {
             surroundings: Arc::new(Surroundings {
                 browser: host.browser.clone(),
                 added: suite.added.clone(),
-                states: suite.states(),
+                states: suite.states.clone(),
                 base_url: app.url.clone(),
                 timeout: settings.timeout,
                 slow: settings.slow,

@@ -2,34 +2,36 @@
 
 use std::collections::BTreeSet;
 
-use super::{Refusal, Suite, discover};
+use super::{Refusal, Suite, could_not_test, discover};
 use crate::engine::Checked;
 use crate::paths::normalize;
 
 impl Suite {
     /// A state that no script below the root saves is left to whatever an earlier run stored.
     pub fn add_setup_scripts(&mut self) -> Result<(), Refusal> {
-        let states = self.states();
+        let withdraw = self.withdrawal();
+        self.try_adding_setup_scripts().inspect_err(withdraw)
+    }
+
+    fn try_adding_setup_scripts(&mut self) -> Result<(), Refusal> {
+        if !self.scripts.iter().any(|script| script.uses_state) {
+            return Ok(());
+        }
+        let states = &self.states;
         let absolute = |path| {
             std::path::absolute(path)
                 .map(|path| normalize(&path))
                 .map_err(|error| error.to_string())
         };
-        if absolute(&states.path)?.starts_with(absolute(&self.settings.report.folder)?)
-            && self.scripts.iter().any(|script| script.uses_state)
-        {
+        if absolute(&states.path)?.starts_with(absolute(&self.settings.report.folder)?) {
             let message = format!(
                 "saved state would lie in the report folder, in {}. Move one with `--state-dir` or `--report-dir`",
                 states.path.display()
             );
             return Err(message.into());
         }
-        if self.scripts.iter().all(|script| script.saves.is_empty() && script.loads.is_empty()) {
-            return Ok(());
-        }
         // Under nextest each script has a process. The first logs in, and the others wait here.
-        let lock = states.lock_file(".setup")?;
-        self.setup_lock = lock.lock().ok().map(|()| lock);
+        self.setup_lock = Some(states.begin().map_err(could_not_test)?);
 
         let mut others = None;
         while let Some(missing) = Some(self.missing_states()).filter(|missing| !missing.is_empty())
@@ -52,7 +54,7 @@ impl Suite {
         let (loaded, saved) = (gather(|script| &script.loads), gather(|script| &script.saves));
         loaded
             .difference(&saved)
-            .filter(|name| !self.states().is_from_this_run(name))
+            .filter(|name| !self.states.is_from_this_run(name))
             .map(|name| (*name).clone())
             .collect()
     }

@@ -25,6 +25,8 @@ pub enum Chore<'a> {
     Spare(u32),
     /// A temporary folder.
     Remove(&'a std::path::Path),
+    /// The file that is being written, in place of the one named before.
+    RemoveFile(Option<&'a std::path::Path>),
 }
 
 /// Our ends of a browser's pipes.

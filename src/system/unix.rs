@@ -66,10 +66,8 @@ pub fn leave_chore(chore: Chore) {
         Chore::Kill(group) => format!("KILL {group}"),
         Chore::Terminate(group) => format!("TERM {group}"),
         Chore::Spare(group) => format!("spare {group}"),
-        Chore::Remove(folder) => match folder.to_str().filter(|path| !path.contains('\n')) {
-            Some(path) => format!("remove {path}"),
-            None => return,
-        },
+        Chore::Remove(folder) => format!("remove {}", on_one_line(folder)),
+        Chore::RemoveFile(file) => format!("file {}", file.map_or("", on_one_line)),
     };
     let mut janitor = JANITOR.lock().unwrap_or_else(PoisonError::into_inner);
     if janitor.is_none() {
@@ -80,6 +78,11 @@ pub fn leave_chore(chore: Chore) {
         .as_mut()
         .and_then(|it| it.stdin.as_mut())
         .map(|it| it.write_all((line + "\n").as_bytes()));
+}
+
+/// Empty for a path that the shell could not be told.
+fn on_one_line(path: &Path) -> &str {
+    path.to_str().filter(|path| !path.contains('\n')).unwrap_or_default()
 }
 
 /// Has the chores done now, and gives that a moment.
@@ -173,6 +176,12 @@ pub fn create_private_folder(path: &Path) -> io::Result<()> {
 
 pub fn is_own(metadata: &Metadata) -> bool {
     metadata.uid() == process::geteuid().as_raw()
+}
+
+/// Whether `path` still leads to the open file.
+pub fn is_same_file(file: &File, path: &Path) -> bool {
+    let id = |metadata: io::Result<Metadata>| metadata.ok().map(|it| (it.dev(), it.ino()));
+    id(file.metadata()) == id(fs::metadata(path))
 }
 
 /// A file whose lock stands for the folder.

@@ -44,6 +44,7 @@ pub fn leave_chore(chore: Chore) {
     match chore {
         Chore::Kill(_group) | Chore::Terminate(_group) | Chore::Spare(_group) => {}
         Chore::Remove(_folder) => {}
+        Chore::RemoveFile(_file) => {}
     }
 }
 
@@ -112,4 +113,9 @@ pub fn lock_of(folder: &Path) -> io::Result<File> {
 
 pub fn busy_time() -> Option<std::time::Duration> {
     None
+}
+
+/// The standard library cannot tell two files apart here.
+pub fn is_same_file(_file: &File, path: &Path) -> bool {
+    path.exists()
 }

@@ -134,10 +134,10 @@ fn a_file_that_must_not_be_replaced_is_refused_and_one_that_cannot_be_written_is
     ] {
         project.run(&format!("run {words}")).exits(2).says(cause);
     }
-    project.write("ctrf.json", "the last good one");
-    std::fs::create_dir(project.path("ctrf.json.part")).unwrap();
+    project.run("run passes.txt --ctrf ctrf.json").exits(0);
+    std::fs::create_dir(project.path("ctrf.json.cdptest-part")).unwrap();
     project.run("run passes.txt --ctrf ctrf.json").exits(4).says("cannot write").says("ctrf.json");
-    assert_eq!(project.text("ctrf.json"), "the last good one");
+    assert!(!project.path("ctrf.json").exists());
 }
 
 #[test]
@@ -164,4 +164,52 @@ fn a_run_that_cannot_start_leaves_no_earlier_pass_behind() {
     project.run("run passes.txt --junit junit.xml").exits(0);
     project.run("run absent.txt --junit junit.xml").exits(2);
     assert!(!project.path("junit.xml").exists());
+}
+
+#[test]
+fn somebody_elses_file_is_neither_replaced_nor_removed() {
+    let manifest = r#"{"name": "shop", "scripts": {"test": "cdptest run"}}"#;
+    let project = Project::new(&[("package.json", manifest), ("empty.xml", "")]);
+    project.run("run --json package.json").exits(2);
+    project.write("a.txt", "echo\n");
+    project.run("run --junit empty.xml").exits(0);
+    for command in ["run", "report", &format!("merge {REPORT} --report-dir all")] {
+        for flag in ["junit", "ctrf", "json", "html"] {
+            let ran = project.run(&format!("{command} --{flag} package.json"));
+            ran.exits(2).says("package.json was not written by cdptest");
+        }
+    }
+    assert_eq!(project.text("package.json"), manifest);
+    (0..2).for_each(|_| drop(project.run(&format!("run {ALL}")).exits(0)));
+
+    // Nor is one that appears during the run.
+    project.write("a.txt", "cp $ARG1/package.json $ARG1/late.json\n");
+    project.command("run --json late.json --").arg(project.path("")).ran().exits(4);
+    assert_eq!(project.text("late.json"), manifest);
+}
+
+#[test]
+fn markdown_mentions_nobody_and_links_no_issue() {
+    let script = "# Ask @ada about #12, or bob@example.com, in `@media`.\n#\n# And **@eve**.\nskip 'for @team/web #34'\n";
+    let project = Project::new(&[("@cy.txt", script), ("b.txt", "exists '@dee'\n")]);
+    project.run("run --summary summary.md").exits(1);
+    let pages = ["index.md", "failures.md", "@cy/report.md"].map(|name| project.read(name));
+    let mut html = String::new();
+    let all = pages.concat() + &project.text("summary.md");
+    pulldown_cmark::html::push_html(&mut html, pulldown_cmark::Parser::new(&all));
+    let code_or_tag = regex::Regex::new("(?s)<code.*?</code>|<[^>]*>").unwrap();
+    let text = code_or_tag.replace_all(&html, " ");
+    for reference in ["@ada", "#12", "@eve", "@team", "#34", "@cy", "@dee"] {
+        assert_lacks(&text, reference);
+        assert_has(&text.replace('\u{200b}', ""), reference);
+    }
+    assert!(text.contains("bob@example.com") && html.contains("<code>@media</code>"));
+}
+
+#[test]
+fn a_terminal_code_leaves_nothing_even_if_it_is_cut_off() {
+    let script = r"exec printf 'a\033[3\nb\033(B\033]8;;http://x\007c\033[38;5;'";
+    let project = Project::new(&[("a.txt", script)]);
+    project.run("run").exits(0);
+    assert_eq!(project.json("a/result.json")["sections"][0]["steps"][0]["stdout"], "a\nbc");
 }

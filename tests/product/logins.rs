@@ -1,5 +1,7 @@
 //! Saved state, setup scripts and `serial`.
 
+mod at_once;
+
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 

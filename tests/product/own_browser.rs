@@ -1,5 +1,6 @@
 //! A browser that a test starts by itself, with a debugging port.
 
+mod choice;
 #[path = "../../src/browser/find.rs"]
 mod find;
 
@@ -13,7 +14,7 @@ use crate::support::*;
 
 pub fn program() -> std::path::PathBuf {
     let named = std::env::var_os("CDPTEST_BROWSER").map(Into::into);
-    named.or_else(|| find::find(false)).expect("a browser")
+    named.or_else(|| find::find(false).next()).expect("a browser")
 }
 
 pub struct OwnBrowser {

@@ -1,7 +1,12 @@
 //! What the report folder keeps, drops and refuses.
 
+mod at_once;
+mod full_disk;
+mod own_files;
+
 use std::collections::BTreeSet;
 use std::fs;
+use std::process::Command;
 
 use crate::support::*;
 
@@ -9,6 +14,15 @@ const PASSES: &str = "echo fine\n";
 
 fn earlier(project: &Project) -> String {
     statuses(&project.json("report.json")["earlier_scripts"])
+}
+
+/// cdptest, after the shell code `setup`, unable to write past `blocks` of 512 bytes in any file.
+fn with_file_limit(project: &Project, setup: &str, blocks: usize, words: &str) -> Command {
+    let (plain, mut shell) = (project.command(words), Command::new("sh"));
+    shell.args(["-c", &format!("{setup} ulimit -c 0; ulimit -f {blocks}; exec \"$0\" \"$@\"")]);
+    shell.arg(plain.get_program()).args(plain.get_args()).current_dir(project.path(""));
+    shell.env_clear().envs(plain.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    shell
 }
 
 #[test]
@@ -56,15 +70,22 @@ fn a_rerun_clears_only_what_cdptest_wrote_and_a_full_run_drops_what_is_gone() {
 }
 
 #[test]
-fn a_folder_of_scripts_does_not_become_a_report_folder_that_hides_them() {
+fn a_report_folder_hides_no_script_and_adds_none() {
     let project = Project::new(&[
         ("x/a.txt", "echo\n"),
-        ("y/b.txt", "exists no\n"),
+        ("y/b.txt", "navigate about:blank\nexists no\n"),
+        ("y/typo.txt", "clikc\n"),
         ("out/notes.txt", "Some notes\n"),
     ]);
-    project.run("run x --report-dir y").exits(2).says("y holds the script y/b.txt");
+    for _ in 0..2 {
+        let mut inside = project.command("run --report-dir .");
+        inside.current_dir(project.path("y")).ran().exits(2).says("2 scripts");
+    }
+    assert!(project.path("y/b/page.txt").exists());
     project.run("run x --report-dir out").exits(0);
-    project.run("run").exits(1);
+    project.write("out/later.txt", PASSES);
+    project.run("run").exits(2);
+    assert_eq!(project.statuses(), "out/later:passed x/a:passed y/b:failed y/typo:invalid");
 }
 
 #[test]

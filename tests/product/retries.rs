@@ -102,7 +102,7 @@ fn a_second_run_of_a_script_waits_for_the_first_and_another_scripts_does_not() {
     for run in [first, second] {
         Ran::from(run.wait_with_output().unwrap()).exits(0).says("1 script: 1 passed");
     }
-    assert_eq!(statuses(&project.json("report.json")["earlier_scripts"]), "b:passed");
+    assert_eq!(project.statuses(), "a:passed b:passed");
     assert!(project.report_files().iter().all(|(name, _)| !name.contains("claim")));
 }
 
@@ -112,4 +112,13 @@ fn a_skip_does_not_mend_the_failure_before_it() {
         "exec sh -c 'ls $0; mkdir -p $0/tried' $ARG1\n[stdout:tried] skip\nexists missing\n";
     let project = Project::new(&[("a.txt", script)]);
     run(&project, "--retries 2").exits(1).says("a.txt:3: cannot find missing");
+}
+
+#[test]
+fn last_failed_runs_a_script_that_has_never_run() {
+    let project = Project::new(&[("old.txt", "echo\n"), ("unpicked.txt", "echo\n")]);
+    project.run("run old.txt").exits(0);
+    project.write("new.txt", "exists missing\n");
+    project.run("run --last-failed").exits(1);
+    assert_eq!(project.statuses(), "new:failed unpicked:passed");
 }

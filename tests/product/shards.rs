@@ -92,3 +92,22 @@ fn times_balance_the_shards_and_shards_of_different_splits_do_not_merge() {
         project.run(&format!("run --shard {wrong}")).exits(2).says("is not a shard");
     }
 }
+
+#[test]
+fn shards_of_different_code_do_not_make_a_pass() {
+    let project = Project::new(&[("a.txt", "echo\n"), ("b.txt", "echo\n")]);
+    let shard = |index: usize, commit: &str| {
+        let mut run = project.command(&format!("run --shard {index}/2 --report-dir {index}"));
+        run.env("GITHUB_SHA", commit).ran().exits(0);
+    };
+    shard(1, "aaaa111");
+    shard(2, "bbbb222");
+    project.run("merge 1 2").exits(3).says("1 is of commit aaaa111, but 2 of commit bbbb222");
+    assert_eq!(project.json("report.json")["verdict"], "incomplete");
+    project.write("a.txt", "echo\r\n");
+    shard(2, "aaaa111");
+    project.run("merge 1 2").exits(0);
+    project.write("a.txt", "exists missing\n");
+    shard(2, "aaaa111");
+    project.run("merge 1 2").exits(3).says("1 and 2 ran different versions of the scripts");
+}

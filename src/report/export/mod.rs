@@ -14,8 +14,8 @@ use case::Case;
 
 use super::cache::Cache;
 use super::files::{self, ReportError, writing};
-use super::{ScriptFolder, names};
-use crate::paths::normalize;
+use super::{ScriptFolder, names, recognise};
+use crate::paths::{normalize, replace_tidily};
 use crate::record::{RunRecord, WholeRun};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,14 +45,34 @@ impl Exports {
         Ok(())
     }
 
-    /// For a run that cannot start: what an earlier one wrote must not pass for its result.
-    pub fn remove_stale(&self) {
-        let replaced = self.0.iter().filter(|(format, _)| **format != Format::Summary);
-        replaced.for_each(|(_, path)| drop(path.canonicalize().and_then(fs::remove_file)));
+    #[cfg(feature = "cli")]
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.0.values()
     }
 
-    /// Refuses a file that the report folder has under the same name.
+    /// Those that are written whole. The summary is only added to.
+    fn replaced(&self) -> impl Iterator<Item = &PathBuf> {
+        self.0.iter().filter(|(format, _)| **format != Format::Summary).map(|(_, path)| path)
+    }
+
+    /// By these, two runs see that they write the same file.
+    pub(super) fn digests(&self) -> Vec<String> {
+        self.replaced().map(|path| digest(path)).collect()
+    }
+
+    /// For a run that cannot start: what an earlier one wrote must not pass for its result.
+    pub fn remove_stale(&self) {
+        self.replaced().for_each(|path| remove_ours(path));
+    }
+
+    /// Refuses somebody else's file, and one that the report folder has under the same name.
     pub fn check(&self, report: &Path) -> Result<(), String> {
+        if let Some(path) = self.replaced().find(|path| is_foreign(path)) {
+            return Err(format!(
+                "{} was not written by cdptest, and would be replaced; name another file, or remove it",
+                path.display()
+            ));
+        }
         let is_ours = |path: &&PathBuf| {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             absolute(path).starts_with(absolute(report)) && names::is_reserved(&name)
@@ -62,6 +82,21 @@ impl Exports {
             None => Ok(()),
         }
     }
+}
+
+fn is_foreign(path: &Path) -> bool {
+    path.exists() && !recognise::is_export(path)
+}
+
+/// A file in a folder that cannot be changed is emptied instead.
+fn remove_ours(path: &Path) {
+    if let Some(path) = path.canonicalize().ok().filter(|path| recognise::is_export(path)) {
+        let _ = fs::remove_file(&path).or_else(|_| fs::write(&path, ""));
+    }
+}
+
+fn digest(path: &Path) -> String {
+    names::digest(&absolute(path).to_string_lossy())
 }
 
 fn absolute(path: &Path) -> PathBuf {
@@ -83,12 +118,23 @@ impl Exporter {
         Exporter { root: root.to_owned(), exports, cases: Cache::default() }
     }
 
-    /// Without `in_full`, only the small formats are written.
-    pub fn write(&mut self, record: &RunRecord, in_full: bool) -> Result<(), ReportError> {
+    /// A file that another run of the `joint` record writes too gets that record. Without `in_full`,
+    /// only the small formats are written.
+    pub fn write(
+        &mut self,
+        own: &RunRecord,
+        joint: Option<&RunRecord>,
+        in_full: bool,
+    ) -> Result<(), ReportError> {
         let Exporter { root, exports, cases } = self;
         cases.sweep();
         let due = exports.0.iter().filter(|(format, _)| in_full || **format <= Format::Ctrf);
         files::all(due.map(|(format, path)| {
+            let is_shared = |joint: &&RunRecord| {
+                let mut others = joint.runs_at_once.iter().filter(|run| run.id != own.run.id);
+                others.any(|run| run.exports.contains(&digest(path)))
+            };
+            let record = joint.filter(is_shared).unwrap_or(own);
             let path = &prepare(path).map_err(writing(path))?;
             let content = match format {
                 Format::Junit => junit::render(record, &Case::all(record, root, cases)),
@@ -105,7 +151,12 @@ impl Exporter {
                     return summary::write(record, root, path).map_err(writing(path));
                 }
             };
-            files::replace(path, content)
+            if is_foreign(path) {
+                return Err(ReportError::Foreign(path.clone()));
+            }
+            // What the file held must not pass for this run's result.
+            let written = replace_tidily(path, content.as_bytes());
+            written.inspect_err(|_| remove_ours(path)).map_err(writing(path))
         }))
     }
 }
