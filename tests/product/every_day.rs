@@ -1,5 +1,7 @@
 //! `init`, `doctor`, `repl`, `--watch` and the like.
 
+mod saved_during_a_run;
+
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
 
