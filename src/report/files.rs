@@ -1,5 +1,6 @@
 //! Whole-file reads and writes in the report folder.
 
+use std::io::ErrorKind::{NotADirectory, NotFound};
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
@@ -54,7 +55,9 @@ pub fn holds(path: &Path, content: impl AsRef<[u8]>) -> bool {
 /// Removes a file if it is there.
 pub fn remove(path: &Path) -> Result<(), ReportError> {
     match fs::remove_file(path) {
-        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(writing(path)(error)),
+        Err(error) if !matches!(error.kind(), NotFound | NotADirectory) => {
+            Err(writing(path)(error))
+        }
         _ => Ok(()),
     }
 }

@@ -58,7 +58,7 @@ fn assert_new_layout_is_understood(project: &Project) {
     let built =
         build.current_dir(project.path("")).env("CARGO_TARGET_DIR", target()).ran().exits(0);
     let messages = built.printed.lines().flat_map(serde_json::from_str::<serde_json::Value>);
-    let binary = messages.filter_map(|it| Some(it["executable"].as_str()?.to_owned())).last();
+    let binary = messages.filter_map(|it| Some(it["executable"].as_str()?.to_owned())).next_back();
     for (build_dir, triple) in [("out", ""), ("elsewhere", "/x86_64-unknown-linux-gnu")] {
         let folder = format!("{build_dir}{triple}/debug/build/newcomer/0123456789abcdef/out");
         let program = project.path(&folder).join("browser-0123456789abcdef");

@@ -79,6 +79,16 @@ fn files_that_are_added_later_outlast_every_command() {
 }
 
 #[test]
+fn a_file_in_place_of_a_scripts_old_folder_stays() {
+    let project = Project::new(&[("a.txt", PASSES)]);
+    project.run("run").exits(0);
+    fs::remove_dir_all(project.report_path("a")).unwrap();
+    plant(&project, &["a", "coverage.files"]);
+    project.run("run").exits(0);
+    assert_kept(&project, &["a", "coverage.files"]);
+}
+
+#[test]
 fn a_picture_takes_the_next_free_name() {
     let project = Project::new(&[("a.txt", "screenshot shot.png\n")]);
     plant(&project, &["a/shot.png"]);
