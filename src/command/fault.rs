@@ -60,6 +60,17 @@ impl Fault {
         Fault::new(FaultKind::Usage, message)
     }
 
+    /// The same, unless its cause is a full disk, which says nothing of the script.
+    pub fn unless_disk_is_full(self, cause: &std::io::Error) -> Fault {
+        use std::io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+        match cause.kind() {
+            FileTooLarge | QuotaExceeded | StorageFull => {
+                Fault { kind: FaultKind::CouldNotTest, ..self }
+            }
+            _ => self,
+        }
+    }
+
     /// The same, as a failure that `!` and `?` do not accept.
     pub fn without_answer(self) -> Fault {
         Fault {

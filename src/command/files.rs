@@ -44,7 +44,7 @@ pub const COMMANDS: &[Command] = &[
 ];
 
 fn cannot(verb: &str, name: &str) -> impl Fn(io::Error) -> Fault {
-    move |error| Fault::no(format!("cannot {verb} {name}: {error}"))
+    move |error| Fault::no(format!("cannot {verb} {name}: {error}")).unless_disk_is_full(&error)
 }
 
 fn each_path(

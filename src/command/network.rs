@@ -162,7 +162,9 @@ async fn wait_download(state: &mut State, args: &Args) -> Result {
     let moved = fs::create_dir_all(folder)
         .and_then(|()| fs::copy(&file, &kept))
         .and_then(|_| fs::remove_file(file));
-    moved.map_err(|error| Fault::failed(format!("cannot keep {name}: {error}")))?;
+    moved.map_err(|error| {
+        Fault::failed(format!("cannot keep {name}: {error}")).unless_disk_is_full(&error)
+    })?;
     state.variables.set("DOWNLOADED", kept.to_string_lossy());
     state.print(format!("{}\n", kept.display()));
     Ok(())

@@ -101,11 +101,14 @@ fn the_file_server_serves_nothing_outside_its_root() {
 fn a_full_disk_is_named_and_replaces_no_good_file() {
     let project = Project::new(&[
         ("a.txt", "echo\n"),
-        ("b.txt", "symlink $ARG1/index.html.part -> /dev/full\n"),
+        ("b.txt", "symlink $ARG1/index.html.cdptest-part -> /dev/full\n"),
     ]);
     project.run("run a.txt").exits(0);
     for (scripts, file) in [("b.txt", "index.html"), ("c.txt d.txt", "d/result.json")] {
-        project.write("c.txt", "mkdir $ARG1/d\nsymlink $ARG1/d/result.json.part -> /dev/full\n");
+        project.write(
+            "c.txt",
+            "mkdir $ARG1/d\nsymlink $ARG1/d/result.json.cdptest-part -> /dev/full\n",
+        );
         project.write("d.txt", "echo\n");
         let ran =
             project.command(&format!("run --jobs 1 {scripts} --")).arg(project.path(REPORT)).ran();
