@@ -5,9 +5,12 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::Value;
+use tokio::time::Instant;
 
 use super::connection::{Listener, Session};
+use super::helper::Frame;
 use super::journal::Journal;
+use super::locator::Point;
 use super::navigation::Frames;
 use super::network::Requests;
 use super::reuse::Footprint;
@@ -16,7 +19,7 @@ use super::scripts::{Script, Scripts};
 use super::standing::Kind;
 use super::startup::Startup;
 use super::wire::{Attached, Event};
-use super::{BrowserError, Locator, Page};
+use super::{BrowserError, Locator, Page, clipboard, mock};
 
 #[derive(Default)]
 pub struct Activity {
@@ -29,6 +32,12 @@ pub struct Activity {
     pub scripts: Scripts,
     /// With the number of the document that it was used in.
     pub last_locator: Option<(u64, Locator)>,
+    /// The frames that the last locator led into.
+    pub last_frames: Vec<Frame>,
+    /// The number of the last document whose arrival has been judged.
+    pub judged: u64,
+    pub mouse: Option<Point>,
+    pub last_tap: Option<(Point, Instant)>,
     /// What the HTML5 drag under way carries.
     pub drag_data: Option<Value>,
     pub screencast: Option<FrameSender>,
@@ -76,6 +85,7 @@ impl Listener for FrameListener {
                 .frame_sessions
                 .retain(|id, session| *id != self.frame_id || session.id() != self.session.id());
             activity.startup.forget(&self.session, None);
+            activity.requests.forget_session(&self.session);
         });
     }
 }
@@ -100,7 +110,12 @@ impl Page {
                 self.shared.coverage.as_ref()?.hear_pause(session, answers)
             }
             "CSS.styleSheetAdded" => self.shared.coverage.as_ref()?.add_sheet(event.read()?),
-            "Fetch.requestPaused" => self.shared.mocks.answer(session, event.read()?),
+            "Fetch.requestPaused" => {
+                let (id, delay) = self.shared.mocks.answer(session, event.read()?)?;
+                self.activity.send_modify(|activity| activity.requests.awaited.hold(id, delay))
+            }
+            "Fetch.authRequired" => mock::cancel_login(session, event.read()?),
+            "Runtime.bindingCalled" if clipboard::hear(&self.shared.standing, event).is_some() => {}
             "Target.attachedToTarget" => self.adopt_frame(session, event.read()?),
             _ => self.activity.send_modify(|activity| _ = self.update(activity, session, event)),
         }
@@ -154,7 +169,7 @@ impl Page {
         session.listen(FrameListener { page: self.clone(), frame_id, session: session.clone() });
         match target_info.r#type.as_str() {
             "iframe" => self.shared.standing.set_up(&session, &self.context, Kind::Frame),
-            _ => self.shared.standing.set_up_worker(&session),
+            _ => self.shared.standing.set_up_worker(&session, &self.context),
         }
     }
 }

@@ -3,14 +3,22 @@
 //! Between the last look and the input, the page may put something else in the way. A guard in
 //! each frame swallows input that goes astray, which makes it safe to try again.
 
+use std::time::Duration;
+
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use tokio::time::Instant;
 
+use super::awaited::SETTLE_LIMIT;
 use super::helper::Frame;
 use super::locator::Point;
 use super::wire::Raw;
 use super::{BrowserError, Deadline, Locator, Page, Result};
+
+/// No person acts sooner on something that has just appeared. It is waited out only while the page
+/// is fetching.
+const READING_TIME: Duration = Duration::from_millis(500);
 
 /// What is about to be done, which decides what the element must be, and what is guarded.
 #[derive(Clone, Copy, Serialize)]
@@ -52,7 +60,20 @@ enum Landing {
     Landed,
     Swallowed(String),
     Refused,
+    /// The field has taken only so many characters.
+    Cut(usize),
     Unseen,
+}
+
+/// What the page says of an element that is ready.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Ready {
+    point: Point,
+    /// How many milliseconds ago it appeared.
+    age: f64,
+    /// Whether the page says that all of it is being updated.
+    is_busy: bool,
 }
 
 impl Page {
@@ -63,13 +84,31 @@ impl Page {
         intent: Intent,
         deadline: Deadline,
     ) -> Result<Aimed> {
+        let patience = Deadline::after(SETTLE_LIMIT.min(deadline.remaining() / 2));
         loop {
             self.wait_until_started(deadline).await?;
             // The page may move on while the element is waited for, and then starts anew.
             let document = self.document();
-            let (point, path): (Option<Point>, _) =
+            let was_fetching = self.is_fetching(deadline);
+            let (ready, path): (Option<Ready>, _) =
                 self.ask_at("aim", locator, json!([intent]), deadline).await?;
+            let point = ready.as_ref().map(|ready| ready.point);
             let mut aimed = Aimed { point: point.unwrap_or_default(), intent, path };
+            // What is shown while its replacement is on the way would lose the input.
+            let pause = match ready.filter(|_| !matches!(intent, Intent::Drop)) {
+                Some(Ready { is_busy: true, .. }) => patience.remaining(),
+                Some(Ready { age, .. }) => {
+                    READING_TIME.saturating_sub(Duration::from_millis(age as u64))
+                }
+                None => Duration::ZERO,
+            };
+            let pause = pause.min(patience.remaining());
+            if !pause.is_zero() && (was_fetching || self.is_fetching(deadline)) {
+                self.release(&aimed, deadline).await?;
+                self.await_requests(Instant::now() + pause, deadline.end(), true).await?;
+                self.draw_frame(deadline).await?;
+                continue;
+            }
             let carried = if point.is_some() {
                 self.carry_outwards(&mut aimed, locator, intent, deadline).await
             } else {
@@ -166,6 +205,11 @@ impl Page {
             Landing::Refused => {
                 Err(BrowserError::No(format!("`{}` refused the text, and is empty", locator.text)))
             }
+            Landing::Cut(most) => Err(BrowserError::No(format!(
+                "`{}` has taken only the first {most} characters, which is its `maxlength`. To \
+                 type more on purpose, use `send-keys`",
+                locator.text
+            ))),
             Landing::Unseen => {
                 Err(BrowserError::No(format!("the input did not reach `{}`", locator.text)))
             }
@@ -210,7 +254,8 @@ impl Page {
         for frame in &aimed.path[1..] {
             self.wait_for_frame(&frame.id, deadline).await?;
         }
-        self.follow_navigation(deadline).await
+        self.follow_navigation(deadline).await?;
+        self.check_arrival()
     }
 
     /// Ends an action that the helper has done itself.
@@ -224,7 +269,8 @@ impl Page {
     pub async fn follow_action(&self, deadline: Deadline) -> Result<()> {
         self.unless_it_closes(
             self.take_turn(deadline).await.and(self.follow_navigation(deadline).await),
-        )
+        )?;
+        self.check_arrival()
     }
 
     /// Sends the input that was aimed for, and follows it. False if it must be tried again.

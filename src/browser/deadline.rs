@@ -23,6 +23,10 @@ impl Deadline {
         self.at.saturating_duration_since(Instant::now())
     }
 
+    pub(super) fn end(self) -> Instant {
+        self.at
+    }
+
     pub fn has_passed(self) -> bool {
         self.remaining().is_zero()
     }

@@ -1,4 +1,6 @@
-//! Drags with the mouse, and carries on what becomes an HTML5 drag.
+//! Drags with the mouse or a finger, and carries on what becomes an HTML5 drag.
+
+use std::time::Duration;
 
 use chromiumoxide::cdp::browser_protocol::input::DispatchMouseEventType::{
     MouseMoved, MousePressed, MouseReleased,
@@ -9,8 +11,20 @@ use serde_json::{Value, json};
 use super::aim::{Aimed, Intent};
 use super::locator::Point;
 use super::mouse::{moved, with_button};
+use super::touch::touch;
 use super::wire::Raw;
 use super::{Deadline, Page, Result, Target};
+
+/// A hand rests on the target before it lets go, and lists make room only then. Chrome repeats
+/// `dragover` this often meanwhile.
+const REST: (u32, Duration) = (5, Duration::from_millis(50));
+
+/// What holds the thing that is dragged.
+#[derive(Clone, Copy, PartialEq)]
+enum Hand {
+    Mouse,
+    Finger,
+}
 
 impl Page {
     /// Drags with the button held. If the page starts an HTML5 drag, it is carried on as one.
@@ -21,67 +35,72 @@ impl Page {
         steps: u32,
         deadline: Deadline,
     ) -> Result<()> {
-        self.wait_until_started(deadline).await?;
+        self.prepare_input(deadline).await?;
         self.activity.send_modify(|activity| activity.drag_data = None);
         self.session.post(SetInterceptDragsParams::new(true));
-        let (start, held) = self.take_hold(from, deadline).await?;
-        let mut end = start;
-        let dragged = self.carry(start, held.as_ref(), to, steps, &mut end, deadline).await;
+        let (hand, mut end, held) = self.take_hold(from, deadline).await?;
+        let dragged = self.carry(hand, held.as_ref(), to, steps, &mut end, deadline).await;
 
         let data = self.activity.borrow().drag_data.clone();
         let released = match data {
             Some(data) => {
-                self.send_drag(
-                    if dragged.is_ok() { "drop" } else { "dragCancel" },
-                    end,
-                    &data,
-                    deadline,
-                )
-                .await
+                let kind = if dragged.is_ok() { "drop" } else { "dragCancel" };
+                self.send_drag(kind, end, &data, deadline).await
             }
-            None => self.send_mouse(vec![with_button(MouseReleased, end, 1)], deadline).await,
+            None => self.let_go(hand, end, 1, deadline).await,
         };
         self.session.post(SetInterceptDragsParams::new(false));
         dragged.and(released)?;
         self.follow_action(deadline).await
     }
 
-    async fn take_hold(&self, from: &Target, deadline: Deadline) -> Result<(Point, Option<Aimed>)> {
-        let press = |point| {
-            self.send_mouse(vec![moved(point), with_button(MousePressed, point, 1)], deadline)
-        };
+    async fn take_hold(
+        &self,
+        from: &Target,
+        deadline: Deadline,
+    ) -> Result<(Hand, Point, Option<Aimed>)> {
+        let hand = if self.has_touch_screen() { Hand::Finger } else { Hand::Mouse };
         let locator = match from {
             Target::Element(locator) => locator,
-            Target::Point(point) => return press(*point).await.map(|()| (*point, None)),
+            Target::Point(point) => {
+                return self.grip(hand, *point, deadline).await.map(|()| (hand, *point, None));
+            }
         };
         loop {
             let aimed = self.aim_press(locator, deadline).await?;
-            press(aimed.point).await?;
+            // A finger starts an HTML5 drag by a long press, which Chrome does not emulate.
+            let asking = || self.ask_once(aimed.frame(), "watchDrag", json!([]), deadline);
+            let is_native = hand == Hand::Finger && self.answer(deadline, asking()).await?;
+            let hand = if is_native { Hand::Mouse } else { hand };
+            self.grip(hand, aimed.point, deadline).await?;
             if self.has_landed(&aimed, locator, deadline).await? {
-                return Ok((aimed.point, Some(aimed)));
+                return Ok((hand, aimed.point, Some(aimed)));
             }
-            self.send_mouse(vec![with_button(MouseReleased, aimed.point, 0)], deadline).await?;
+            self.let_go(hand, aimed.point, 0, deadline).await?;
         }
     }
 
-    /// Moves from `start` to the target, keeping `at` up to date.
+    /// Moves from `at` to the target, keeping `at` up to date, and rests there.
     async fn carry(
         &self,
-        start: Point,
+        hand: Hand,
         held: Option<&Aimed>,
         to: &Target,
         steps: u32,
         at: &mut Point,
         deadline: Deadline,
     ) -> Result<()> {
-        let frame = held.map_or_else(|| self.main_frame(), |aimed| aimed.frame().clone());
+        let (start, frame) = (*at, held.map_or_else(|| self.main_frame(), |it| it.frame().clone()));
         let ask = |method| {
-            self.answer(deadline, self.ask_once::<bool>(&frame, method, json!([]), deadline))
+            let asking = self.ask_once::<Option<bool>>(&frame, method, json!([]), deadline);
+            async { self.answer(deadline, asking).await.map(|answer| answer == Some(true)) }
         };
+        // A page may start a drag from a timer, to tell it from a click.
+        ask("react").await?;
         // Chrome looks for what is dragged at the first move, so that comes before any scrolling.
         if ask("watchDrag").await? {
             *at = Point { x: start.x + 6.0, y: start.y + 6.0 };
-            self.send_mouse(vec![with_button(MouseMoved, *at, 0)], deadline).await?;
+            self.move_held(hand, *at, deadline).await?;
         }
         let end = match to {
             Target::Element(locator) => self.aim(locator, Intent::Drop, deadline).await?.point,
@@ -102,13 +121,43 @@ impl Page {
             };
             match &data {
                 Some(data) => self.send_drag("dragOver", *at, data, deadline).await?,
-                None => self.send_mouse(vec![with_button(MouseMoved, *at, 0)], deadline).await?,
+                None => self.move_held(hand, *at, deadline).await?,
             }
         }
-        // The first event over an element only enters it, and a drop needs a `dragover` too.
-        match &data {
-            Some(data) => self.send_drag("dragOver", end, data, deadline).await,
-            None => Ok(()),
+        for _ in 0..REST.0 {
+            tokio::time::sleep(REST.1).await;
+            if let Some(data) = &data {
+                self.send_drag("dragOver", end, data, deadline).await?;
+            }
+        }
+        // On a busy machine, the page's own timers are later than ours.
+        ask("react").await.map(drop)
+    }
+
+    async fn grip(&self, hand: Hand, at: Point, deadline: Deadline) -> Result<()> {
+        match hand {
+            Hand::Mouse => {
+                self.send_mouse(vec![moved(at), with_button(MousePressed, at, 1)], deadline).await
+            }
+            Hand::Finger => self.send_touch([touch("touchStart", Some(at))], deadline).await,
+        }
+    }
+
+    async fn move_held(&self, hand: Hand, to: Point, deadline: Deadline) -> Result<()> {
+        match hand {
+            Hand::Mouse => self.send_mouse(vec![with_button(MouseMoved, to, 0)], deadline).await,
+            Hand::Finger => self.send_touch([touch("touchMove", Some(to))], deadline).await,
+        }
+    }
+
+    /// With no `clicks`, letting go clicks nothing.
+    async fn let_go(&self, hand: Hand, at: Point, clicks: i64, deadline: Deadline) -> Result<()> {
+        let lift = touch(if clicks == 0 { "touchCancel" } else { "touchEnd" }, None);
+        match hand {
+            Hand::Mouse => {
+                self.send_mouse(vec![with_button(MouseReleased, at, clicks)], deadline).await
+            }
+            Hand::Finger => self.send_touch([lift], deadline).await,
         }
     }
 

@@ -10,6 +10,7 @@ use chromiumoxide::cdp::browser_protocol::emulation::{
 use chromiumoxide::cdp::browser_protocol::page::AddScriptToEvaluateOnNewDocumentParams;
 use serde_json::{Value, json};
 
+use super::journal::Journal;
 use super::wire::Raw;
 use super::{BrowserError, Deadline, Page, Result};
 
@@ -61,8 +62,25 @@ pub struct Device {
     mobile: Option<&'static str>,
 }
 
+pub const VIEWPORT: (i64, i64) = (1280, 720);
+const SCREEN: (i64, i64) = (1920, 1080);
+
+/// A window of this size, on a screen that it fits.
+pub fn desktop((width, height): (i64, i64)) -> Raw {
+    Raw::of(SetDeviceMetricsOverrideParams {
+        screen_width: Some(SCREEN.0.max(width)),
+        screen_height: Some(SCREEN.1.max(height)),
+        ..SetDeviceMetricsOverrideParams::new(width, height, 1.0, false)
+    })
+}
+
+/// The client hints of a phone. Apple's devices send none.
+fn android() -> Value {
+    json!({"platform": "Android", "platformVersion": "10.0.0", "architecture": "", "model": "K", "mobile": true})
+}
+
 const DEVICES: [Device; 4] = [
-    Device { name: "desktop", size: (1280, 720), scale: 1.0, mobile: None },
+    Device { name: "desktop", size: VIEWPORT, scale: 1.0, mobile: None },
     Device { name: "phone", size: (412, 839), scale: 2.625, mobile: Some("Linux; Android 10; K") },
     Device {
         name: "iphone",
@@ -133,23 +151,34 @@ impl Page {
         deadline: Deadline,
     ) -> Result<()> {
         let mut commands = Vec::new();
+        let platform = change.device.or(before.device).and_then(|device| device.mobile);
+        let had_touch = self.has_touch_screen();
         if let Some(Device { size, scale, mobile, .. }) = change.device {
-            commands.push(Raw::of(SetDeviceMetricsOverrideParams::new(
-                size.0,
-                size.1,
-                scale,
-                mobile.is_some(),
-            )));
-            commands.push(Raw::of(SetTouchEmulationEnabledParams::new(mobile.is_some())));
+            commands.push(match mobile {
+                Some(_) => {
+                    Raw::of(SetDeviceMetricsOverrideParams::new(size.0, size.1, scale, true))
+                }
+                None => desktop(size),
+            });
+            if had_touch != mobile.is_some() {
+                commands.push(Raw::of(SetTouchEmulationEnabledParams::new(mobile.is_some())));
+                // Once the touch screen has gone, the tab has no mouse either.
+                self.forbid_reuse();
+                self.shared.journal.send_modify(|Journal { touch_screens, .. }| {
+                    _ = touch_screens.remove(&self.context)
+                        || touch_screens.insert(self.context.clone())
+                });
+            }
         }
         if change.device.is_some() || change.locale.is_some() {
-            let platform = change.device.or(before.device).and_then(|device| device.mobile);
-            let user_agent = self.user_agent(platform, deadline).await?;
-            let accept_language = change.locale.clone().or(before.locale.clone());
-            commands.push(Raw::of(SetUserAgentOverrideParams {
-                accept_language,
-                ..SetUserAgentOverrideParams::new(user_agent)
-            }));
+            let mut identity = Raw::of(SetUserAgentOverrideParams {
+                accept_language: change.locale.clone().or(before.locale.clone()),
+                ..SetUserAgentOverrideParams::new(self.user_agent(platform, deadline).await?)
+            });
+            if platform.is_some_and(|platform| platform.contains("Android")) {
+                identity.params["userAgentMetadata"] = android();
+            }
+            commands.push(identity);
         }
         commands.extend(
             change
@@ -187,12 +216,27 @@ impl Page {
         let is_online = change.offline.or(before.offline) != Some(true);
         let shaping = change.shaping.or(change.offline.and(before.shaping));
         commands.extend(shaping.filter(|_| is_online).into_iter().flat_map(Shaping::commands));
-        self.keep_in_force(Some(&self.context), commands, deadline).await
+        self.keep_in_force(Some(&self.context), commands, deadline).await?;
+        if had_touch && !self.has_touch_screen() {
+            self.restore_mouse(deadline).await?;
+        }
+        Ok(())
+    }
+
+    /// Chrome reads its switches about the mouse again only after a picture beyond the viewport.
+    async fn restore_mouse(&self, deadline: Deadline) -> Result<()> {
+        let dot = json!({"x": 0, "y": 0, "width": 1, "height": 1, "scale": 1});
+        let picture =
+            Raw::new("Page.captureScreenshot", json!({"captureBeyondViewport": true, "clip": dot}));
+        let tabs = self.shared.tabs.borrow().clone();
+        for tab in tabs.iter().filter(|tab| tab.context == self.context && !tab.is_closed()) {
+            tab.answer(deadline, tab.session.send(picture.clone())).await?;
+        }
+        Ok(())
     }
 
     pub async fn set_viewport(&self, width: i64, height: i64, deadline: Deadline) -> Result<()> {
-        let metrics = Raw::of(SetDeviceMetricsOverrideParams::new(width, height, 1.0, false));
-        self.keep_in_force(Some(&self.context), vec![metrics], deadline).await
+        self.keep_in_force(Some(&self.context), vec![desktop((width, height))], deadline).await
     }
 
     /// Makes every document's clock read `offset` milliseconds ahead of the real one, or stand at
@@ -221,6 +265,7 @@ impl Page {
         Ok(())
     }
 
+    /// Empty for the browser's own, which then keeps its client hints.
     async fn user_agent(&self, platform: Option<&str>, deadline: Deadline) -> Result<String> {
         let version: Value = self
             .answer(deadline, self.browser().call(Raw::new("Browser.getVersion", json!({}))))
@@ -231,7 +276,7 @@ impl Page {
                 "Mozilla/5.0 ({platform}) {}",
                 engine.replace(" Safari/", " Mobile Safari/")
             ),
-            _ => own.to_owned(),
+            _ => String::new(),
         })
     }
 

@@ -18,7 +18,7 @@ pub enum BrowserError {
     Ambiguous(String),
     #[error("the tab has closed; `tab main` goes back to the first")]
     TabClosed,
-    /// There is no browser, or it has died.
+    /// There is no browser or no app, or one of them has died.
     #[error("{0}")]
     Unavailable(String),
     #[error("the browser refused {method}: {message}")]

@@ -9,6 +9,7 @@ use futures_util::future::OptionFuture;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::awaited::Cause;
 use super::complaints::{CallFrame, StackTrace};
 use super::connection::Session;
 use super::journal::HeldRejections;
@@ -171,6 +172,7 @@ impl Page {
     /// to print.
     pub async fn evaluate(&self, code: &str, deadline: Deadline) -> Result<String> {
         self.wait_for_frame(&self.id, deadline).await?;
+        self.begin(Cause::Eval);
         let printed = match deadline.limit(self.evaluate_and_print(code)).await {
             Some(Err(error)) if error.is_context_lost() => Err(BrowserError::PageBroken(
                 "the page navigated away before the result was there".to_owned(),

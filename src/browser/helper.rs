@@ -52,6 +52,17 @@ impl Page {
             .await
     }
 
+    /// Asks the main frame something that it is to give up on at `limit`, ahead of the deadline.
+    pub(super) async fn ask_before<T: DeserializeOwned>(
+        &self,
+        method: &str,
+        limit: Deadline,
+        deadline: Deadline,
+    ) -> Result<T> {
+        let frame = self.main_frame();
+        self.until_answered(deadline, || self.ask_once(&frame, method, json!([]), limit)).await
+    }
+
     /// The answers of the frames inside the main one, as far as they give any.
     pub(super) async fn ask_inner_frames<T: DeserializeOwned>(
         &self,
@@ -106,18 +117,17 @@ impl Page {
                         }
                     }
                     Answer::Stale => {}
-                    answer => return Ok((answer.into_result(deadline)?, path)),
+                    answer => {
+                        self.remember(|activity| activity.last_frames = path[1..].to_vec());
+                        return Ok((answer.into_result(deadline)?, path));
+                    }
                 }
             }
         };
         let answer = self.until_answered(deadline, descend).await;
         if !locator.parts.is_empty() {
             let last = Some((self.document(), locator.clone()));
-            // Nobody waits for this to change.
-            self.activity.send_if_modified(|activity| {
-                activity.last_locator = last;
-                false
-            });
+            self.remember(|activity| activity.last_locator = last);
         }
         answer
     }

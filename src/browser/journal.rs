@@ -10,6 +10,7 @@ use regex::{Captures, Regex};
 use serde::Deserialize;
 use tokio::sync::watch;
 
+use super::arrival::Expected;
 use super::complaints::{Complaints, StackTrace};
 use super::connection::Session;
 use super::download::Download;
@@ -51,6 +52,9 @@ pub struct Journal {
     pub reads_console: bool,
     /// How many console lines are still being fetched in full.
     pub expanding: usize,
+    pub expected: Expected,
+    /// The browser contexts whose device has one.
+    pub touch_screens: BTreeSet<String>,
     pub dialog_answers: VecDeque<DialogAnswer>,
     /// For each popup that is about to appear, whether it was opened with a URL.
     pub opening: VecDeque<bool>,
@@ -65,6 +69,8 @@ pub struct DialogAnswer {
     pub accept: bool,
     /// For a prompt. Without it, the prompt's own suggestion is taken.
     pub text: Option<String>,
+    /// The step that has given it, if the script fails unless a dialog takes it.
+    pub demanded_by: Option<usize>,
 }
 
 #[derive(Deserialize)]
@@ -172,11 +178,10 @@ impl Journal {
 
     /// The page stands still until it has an answer, so this cannot wait for the script.
     fn answer(&mut self, session: &Session, Dialog { r#type, message, default_prompt }: Dialog) {
-        let planned = if r#type == "beforeunload" { None } else { self.dialog_answers.pop_front() };
-        let DialogAnswer { accept, text } = planned.unwrap_or(DialogAnswer {
-            accept: matches!(r#type.as_str(), "alert" | "beforeunload"),
-            text: None,
-        });
+        let (accept, text) = match self.dialog_answers.pop_front() {
+            Some(DialogAnswer { accept, text, .. }) => (accept, text),
+            None => (matches!(r#type.as_str(), "alert" | "beforeunload"), None),
+        };
         session.post(HandleJavaScriptDialogParams { accept, prompt_text: text.or(default_prompt) });
         self.notes.push(format!(
             "[{type} dialog {}: {message}]",
@@ -288,6 +293,11 @@ impl Visit {
 
     pub fn plan_dialog(&self, answer: DialogAnswer) {
         self.shared.journal.send_modify(|journal| journal.dialog_answers.push_back(answer));
+    }
+
+    /// The first step whose answer no dialog has taken.
+    pub fn unused_dialog_answer(&self) -> Option<usize> {
+        self.shared.journal.borrow().dialog_answers.iter().find_map(|answer| answer.demanded_by)
     }
 
     /// What has ended the script, if anything has: a crash, a panic, a dead browser.

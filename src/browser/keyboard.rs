@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::aim::{Aimed, Intent};
+use super::keys::IS_MAC;
 use super::{BrowserError, Chord, Deadline, Locator, Page, Result};
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -28,6 +29,8 @@ enum Field {
     File,
     /// A date, colour or range, which the helper has already set.
     Picker,
+    /// It has a selection of its own, which only keys can set.
+    Editor,
 }
 
 impl Page {
@@ -59,9 +62,12 @@ impl Page {
                     return self.finish(&aimed, deadline).await;
                 }
                 Field::Password => self.note_password(text),
-                Field::Text => {}
+                Field::Text | Field::Editor => {}
             }
             let input = async {
+                if matches!(field, Field::Editor) {
+                    self.press_keys([Chord::select_all()], deadline).await?;
+                }
                 match typing {
                     Typing::Append => {
                         self.press_keys(text.chars().map(Chord::typing), deadline).await
@@ -83,7 +89,7 @@ impl Page {
 
     /// Presses a key in whatever has the focus.
     pub async fn press(&self, chord: Chord, deadline: Deadline) -> Result<()> {
-        self.wait_until_started(deadline).await?;
+        self.prepare_input(deadline).await?;
         let types = chord.types_a_character();
         self.unless_it_closes(self.press_keys([chord], deadline).await)?;
         if types {
@@ -142,7 +148,9 @@ impl Page {
         for chord in chords {
             self.answer(
                 deadline,
-                try_join_all(chord.events().into_iter().map(|event| self.session.send(event))),
+                try_join_all(
+                    chord.events(IS_MAC).into_iter().map(|event| self.session.send(event)),
+                ),
             )
             .await?;
         }

@@ -11,6 +11,8 @@ const SHIFT: i64 = 8;
 /// With the bit that each has in the protocol.
 const MODIFIERS: [(&str, i64); 4] = [("Alt", 1), ("Control", 2), ("Meta", 4), ("Shift", SHIFT)];
 
+pub const IS_MAC: bool = cfg!(target_os = "macos");
+
 /// A key, and the modifiers held while it is pressed.
 #[derive(Debug)]
 pub struct Chord {
@@ -68,7 +70,44 @@ impl Chord {
         Chord { modifiers: Vec::new(), key: key.to_owned() }
     }
 
-    pub(super) fn events(&self) -> Vec<DispatchKeyEventParams> {
+    pub(super) fn select_all() -> Chord {
+        Chord { modifiers: vec![MODIFIERS[if IS_MAC { 2 } else { 1 }]], key: "a".to_owned() }
+    }
+
+    /// On macOS the system turns keys into editing commands, so a key that is sent to Chrome must
+    /// bring its own. Control does there what it does elsewhere, so that scripts are portable.
+    fn editing_command(&self) -> Option<String> {
+        let holds = |wanted| self.modifiers.iter().any(|(name, _)| *name == wanted);
+        let (is_shortcut, by_word) =
+            (holds("Control") || holds("Meta"), holds("Control") || holds("Alt"));
+        let movement = match self.key.to_ascii_lowercase().as_str() {
+            "z" if is_shortcut && holds("Shift") => return Some("redo".to_owned()),
+            key @ ("a" | "c" | "v" | "x" | "y" | "z") if is_shortcut => {
+                let commands = ["selectAll", "copy", "paste", "cut", "redo", "undo"];
+                return Some(commands["acvxyz".find(key)?].to_owned());
+            }
+            key @ ("backspace" | "delete") => {
+                let way = if key == "delete" { "Forward" } else { "Backward" };
+                return Some(format!("delete{}{way}", if by_word { "Word" } else { "" }));
+            }
+            "arrowleft" if by_word => "WordLeft",
+            "arrowright" if by_word => "WordRight",
+            "arrowleft" if is_shortcut => "ToLeftEndOfLine",
+            "arrowright" if is_shortcut => "ToRightEndOfLine",
+            "arrowup" | "home" if is_shortcut => "ToBeginningOfDocument",
+            "arrowdown" | "end" if is_shortcut => "ToEndOfDocument",
+            "arrowleft" => "Left",
+            "arrowright" => "Right",
+            "arrowup" => "Up",
+            "arrowdown" => "Down",
+            "home" => "ToBeginningOfLine",
+            "end" => "ToEndOfLine",
+            _ => return None,
+        };
+        Some(format!("move{movement}{}", if holds("Shift") { "AndModifySelection" } else { "" }))
+    }
+
+    pub(super) fn events(&self, is_mac: bool) -> Vec<DispatchKeyEventParams> {
         use DispatchKeyEventType::{KeyDown, KeyUp};
         let mut held = 0;
         let mut events = Vec::new();
@@ -88,6 +127,7 @@ impl Chord {
         };
         events.push(DispatchKeyEventParams {
             text: text.filter(|_| held & !SHIFT == 0).map(str::to_owned),
+            commands: is_mac.then(|| self.editing_command()).flatten().map(|it| vec![it]),
             ..event(KeyDown, &key, held)
         });
         events.push(event(KeyUp, &key, held));
@@ -116,4 +156,27 @@ fn definition(key: &str) -> Option<&'static KeyDefinition> {
         .iter()
         .filter(|known| known.key == key)
         .min_by_key(|known| known.code.starts_with("Numpad"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Chord;
+
+    #[test]
+    fn on_macos_editing_keys_bring_their_commands() {
+        let commands = |keys: &str, is_mac| {
+            let events = keys.parse::<Chord>().unwrap().events(is_mac);
+            events.into_iter().flat_map(|event| event.commands).flatten().collect::<String>()
+        };
+        for (keys, command) in [
+            ("Meta+a", "selectAll"),
+            ("Control+v", "paste"),
+            ("Meta+Shift+z", "redo"),
+            ("Alt+Backspace", "deleteWordBackward"),
+            ("Shift+Home", "moveToBeginningOfLineAndModifySelection"),
+            ("a", ""),
+        ] {
+            assert_eq!((&*commands(keys, true), &*commands(keys, false)), (command, ""));
+        }
+    }
 }

@@ -14,7 +14,7 @@ use serde::Deserialize;
 use tempfile::TempDir;
 use url::Url;
 
-use self::flags::{FLAGS, MEDIA_FLAGS};
+use self::flags::{FLAGS, MEDIA_FLAGS, PREFERENCES};
 use super::connection::Session;
 use super::standing::auto_attach;
 use super::{BrowserError, BrowserOptions, Deadline, Result, attach, find};
@@ -166,6 +166,8 @@ fn spawn(
     has_media: bool,
     profile: &Path,
 ) -> io::Result<(ProcessGroup, Option<Pipes>)> {
+    fs::create_dir(profile.join("Default"))?;
+    fs::write(profile.join("Default/Preferences"), PREFERENCES)?;
     let mut command = Command::new(program);
     let pipes = system::give_pipes(&mut command)?;
     let ours = FLAGS.iter().chain(MEDIA_FLAGS.iter().filter(|_| has_media)).copied();

@@ -1,7 +1,9 @@
 //! How a script names an element. The page does the finding, in page/locate.js.
 
 use std::str::FromStr;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use crate::script::nearest;
@@ -169,6 +171,26 @@ impl Locator {
         &self.text
     }
 
+    /// The element names in those CSS parts of `text` that have no `css=` before them.
+    pub fn bare_tags(text: &str) -> Vec<String> {
+        static NOT_TAGS: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r#"\\.|\[("[^"]*"|'[^']*'|[^\]])*\]|\(.*\)"#).expect("a valid pattern")
+        });
+        let is_bare =
+            |part: &&str| matches!(part.parse(), Ok(Part::Css { value }) if value == part.trim());
+        let mut tags = Vec::new();
+        for part in text.split(" >> ").filter(is_bare) {
+            let selector = NOT_TAGS.replace_all(part, ":");
+            let compounds = selector.split([' ', '>', '+', '~', ',']);
+            let names =
+                compounds.filter_map(|each| each.split(['.', '#', ':', '*', '|', '&']).next());
+            tags.extend(
+                names.filter(|name| name.starts_with(char::is_alphabetic)).map(str::to_owned),
+            );
+        }
+        tags
+    }
+
     pub fn is_css(&self) -> bool {
         matches!(self.parts[..], [Part::Css { .. }])
     }
@@ -200,7 +222,7 @@ pub enum Target {
 }
 
 /// In CSS pixels of a viewport.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Point {
     pub(super) x: f64,
     pub(super) y: f64,

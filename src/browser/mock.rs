@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use base64::Engine;
 use chromiumoxide::cdp::browser_protocol::fetch::{
-    self, ContinueRequestParams, FailRequestParams, FulfillRequestParams, HeaderEntry,
+    self, AuthChallengeResponse, AuthChallengeResponseResponse, ContinueRequestParams,
+    ContinueWithAuthParams, FailRequestParams, FulfillRequestParams, HeaderEntry,
 };
 use chromiumoxide::cdp::browser_protocol::network::{ErrorReason, SetBypassServiceWorkerParams};
 use regex::Regex;
@@ -61,6 +62,7 @@ impl FromStr for UrlPattern {
 #[serde(rename_all = "camelCase")]
 pub struct Paused {
     request_id: String,
+    network_id: Option<String>,
     request: Request,
 }
 
@@ -76,7 +78,9 @@ struct Inner {
 }
 
 impl Mocks {
-    pub fn answer(&self, session: &Session, Paused { request_id, request }: Paused) {
+    /// Returns the network's id of a request that is held back, and for how long.
+    pub fn answer(&self, session: &Session, paused: Paused) -> Option<(String, Duration)> {
+        let Paused { request_id, network_id, request } = paused;
         let preflight_for =
             request.header("access-control-request-method").filter(|_| request.method == "OPTIONS");
         let method = preflight_for.unwrap_or(&request.method);
@@ -91,32 +95,36 @@ impl Mocks {
                 inner.blank.as_deref() == Some(session.id()),
             )
         };
-        let empty = |status| Reply::With {
+        let page = |status, body: &str| Reply::With {
             status,
             headers: vec![("content-type".to_owned(), "text/html".to_owned())],
-            body: Vec::new(),
+            body: body.into(),
         };
         let (reply, delay) = match mock.as_deref() {
-            _ if is_blank => (&empty(200), Duration::ZERO),
+            // A full browser would ask for an icon.
+            _ if is_blank => (&page(200, "<link rel=icon href=data:,>"), Duration::ZERO),
             Some(Mock { reply: Reply::With { .. }, .. }) if preflight_for.is_some() => {
-                (&empty(204), Duration::ZERO)
+                (&page(204, ""), Duration::ZERO)
             }
             Some(mock) if preflight_for.is_none() => (&mock.reply, mock.delay),
             _ => (&Reply::Pass, Duration::ZERO),
         };
         let (command, session) = (reply.command(request_id, &request), session.clone());
         if delay.is_zero() {
-            return session.post(command);
+            session.post(command);
+            return None;
         }
         tokio::spawn(async move {
             tokio::time::sleep(delay).await;
             session.post(command);
         });
+        Some((network_id?, delay))
     }
 
     pub fn serve_blank_pages(&self, session: &Session) {
         self.lock().blank = Some(session.id().to_owned());
-        intercept().into_iter().for_each(|command| session.post(command));
+        session.post(SetBypassServiceWorkerParams::new(true));
+        session.post(intercept());
     }
 
     fn lock(&self) -> MutexGuard<'_, Inner> {
@@ -124,9 +132,15 @@ impl Mocks {
     }
 }
 
-/// A service worker would fetch on the page's behalf, out of reach of the mocks.
-fn intercept() -> [Raw; 2] {
-    [Raw::of(SetBypassServiceWorkerParams::new(true)), Raw::of(fetch::EnableParams::default())]
+/// Has every request, and every demand for a password, wait for our answer.
+pub fn intercept() -> Raw {
+    Raw::of(fetch::EnableParams { handle_auth_requests: Some(true), patterns: None })
+}
+
+/// A full browser would wait for a password for ever. This shows the 401, as the headless shell does.
+pub fn cancel_login(session: &Session, Paused { request_id, .. }: Paused) {
+    let cancel = AuthChallengeResponse::new(AuthChallengeResponseResponse::CancelAuth);
+    session.post(ContinueWithAuthParams::new(request_id, cancel));
 }
 
 impl Reply {
@@ -169,13 +183,16 @@ impl Visit {
     /// Holds for all users, tabs and frames. A later mock wins over an earlier one.
     pub async fn mock(&mut self, mock: Mock, deadline: Deadline) -> Result<()> {
         let page = self.page().await?;
+        if let Reply::With { status, .. } = mock.reply {
+            self.expect_status(status);
+        }
         let was_intercepting = {
             let mut inner = self.shared.mocks.lock();
             inner.mocks.push(mock.into());
             std::mem::replace(&mut inner.is_intercepting, true)
         };
-        for command in intercept().into_iter().filter(|_| !was_intercepting) {
-            page.answer(deadline, self.shared.standing.add(None, command)).await?;
+        if !was_intercepting {
+            page.answer(deadline, self.shared.standing.add(None, intercept())).await?;
         }
         Ok(())
     }

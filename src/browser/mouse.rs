@@ -48,15 +48,16 @@ impl Page {
         button: Button,
         deadline: Deadline,
     ) -> Result<Point> {
-        self.wait_until_started(deadline).await?;
+        self.prepare_input(deadline).await?;
         let point = match target {
             Target::Element(locator) => self.aim(locator, Intent::Drop, deadline).await?.point,
             Target::Point(point) => *point,
         };
         // The button may stay down.
         self.forbid_reuse();
-        let mut events =
-            vec![if is_pressed { with_button(MouseMoved, point, 0) } else { moved(point) }];
+        let is_there = button == Button::Up && self.activity.borrow().mouse == Some(point);
+        let there = if is_pressed { with_button(MouseMoved, point, 0) } else { moved(point) };
+        let mut events = Vec::from_iter((!is_there).then_some(there));
         events.extend(match button {
             Button::Down => Some(with_button(MousePressed, point, 1)),
             Button::Held => None,
@@ -72,23 +73,27 @@ impl Page {
         value: &str,
         deadline: Deadline,
     ) -> Result<()> {
-        self.wait_until_started(deadline).await?;
+        self.prepare_input(deadline).await?;
         self.ask_at::<()>("setRange", locator, json!([value]), deadline).await?;
         self.follow_action(deadline).await
     }
 
-    /// Moves the mouse to the target, and clicks that many times: 0 only hovers.
+    /// Moves the mouse to the target, and clicks that many times: 0 only hovers. On a touch screen,
+    /// it taps.
     pub async fn click(&self, target: &Target, clicks: i64, deadline: Deadline) -> Result<()> {
-        let input = |point| {
+        let input = async |point| {
+            if clicks > 0 && self.has_touch_screen() {
+                return self.tap(point, clicks, deadline).await;
+            }
             let presses = (1..=clicks).flat_map(move |count| {
                 [MousePressed, MouseReleased].map(|kind| with_button(kind, point, count))
             });
-            self.send_mouse([moved(point)].into_iter().chain(presses).collect(), deadline)
+            self.send_mouse([moved(point)].into_iter().chain(presses).collect(), deadline).await
         };
         let locator = match target {
             Target::Element(locator) => locator,
             Target::Point(point) => {
-                self.wait_until_started(deadline).await?;
+                self.prepare_input(deadline).await?;
                 self.unless_it_closes(input(*point).await)?;
                 return self.follow_action(deadline).await;
             }
@@ -138,14 +143,17 @@ impl Page {
         Ok(())
     }
 
-    /// Turns the wheel over the middle of the viewport. Returns where the page has come to rest.
+    /// Turns the wheel where the mouse is, if it is to and has been anywhere, and otherwise over the
+    /// middle of the viewport. Returns where the page has come to rest.
     pub async fn wheel(
         &self,
         (delta_x, delta_y): (f64, f64),
+        at_mouse: bool,
         deadline: Deadline,
     ) -> Result<(f64, f64)> {
-        self.wait_until_started(deadline).await?;
-        let Point { x, y } = self.ask("middle", json!([]), deadline).await?;
+        self.prepare_input(deadline).await?;
+        let mouse = self.activity.borrow().mouse.filter(|_| at_mouse);
+        let Point { x, y } = self.ask("pointOrMiddle", json!([mouse]), deadline).await?;
         let turn = DispatchMouseEventParams {
             delta_x: Some(delta_x),
             delta_y: Some(delta_y),
@@ -156,7 +164,7 @@ impl Page {
     }
 
     pub async fn scroll_to(&self, locator: &Locator, deadline: Deadline) -> Result<(f64, f64)> {
-        self.wait_until_started(deadline).await?;
+        self.prepare_input(deadline).await?;
         self.ask_at::<()>("center", locator, json!([]), deadline).await?;
         self.ask("rest", json!([]), deadline).await
     }
@@ -166,6 +174,9 @@ impl Page {
         events: Vec<DispatchMouseEventParams>,
         deadline: Deadline,
     ) -> Result<()> {
+        if let Some(last) = events.last() {
+            self.remember(|activity| activity.mouse = Some(Point { x: last.x, y: last.y }));
+        }
         self.answer(
             deadline,
             try_join_all(events.into_iter().map(|event| self.session.send(event))),

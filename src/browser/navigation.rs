@@ -8,6 +8,7 @@ use chromiumoxide::cdp::browser_protocol::page::{
 };
 use serde::Deserialize;
 
+use super::awaited::Cause;
 use super::wire::{Event, Raw};
 use super::{BrowserError, Deadline, Page, Result};
 
@@ -40,7 +41,9 @@ pub struct Navigation {
     /// The document has not yet fired its load event.
     loading: bool,
     /// Chrome shows its error page in place of `url`.
-    unreachable: bool,
+    pub unreachable: bool,
+    /// The id of the request for its document.
+    pub loader: String,
 }
 
 /// The fields of the frame events that matter here.
@@ -150,6 +153,7 @@ impl Navigation {
                         .unreachable_url
                         .unwrap_or(frame.url + &frame.url_fragment.unwrap_or_default()),
                     document: self.document + 1,
+                    loader: frame.loader_id.clone(),
                     loading: details.r#type != "BackForwardCacheRestore",
                     ..Navigation::default()
                 };
@@ -177,7 +181,7 @@ impl Page {
         struct Navigated {
             error_text: Option<String>,
         }
-        let document = self.document();
+        self.begin(Cause::Input);
         let cause = match deadline.limit(self.session.call(NavigateParams::new(url))).await {
             None => return Err(self.give_up_loading(&self.id, deadline).await),
             Some(Err(BrowserError::Protocol { message, .. }))
@@ -188,8 +192,9 @@ impl Page {
             Some(reply) => reply.map(|Navigated { error_text }| error_text)?,
         };
         self.follow_navigation(deadline).await?;
+        let arrival = self.check_arrival();
         match cause.as_deref() {
-            None => self.check_arrival(document),
+            None => arrival,
             // An error status with an empty body is still the server's answer.
             Some("net::ERR_HTTP_RESPONSE_CODE_FAILURE" | "net::ERR_INVALID_AUTH_CREDENTIALS") => {
                 Ok(())
@@ -198,9 +203,8 @@ impl Page {
                 self.note("[no new page: the reply was empty, or a download]".to_owned());
                 Ok(())
             }
-            Some(cause) => {
-                Err(BrowserError::Network { url: url.to_owned(), cause: cause.to_owned() })
-            }
+            // The error page names the URL that a redirect has led to.
+            Some(cause) => arrival.and(Err(self.load_error(url, cause))),
         }
     }
 
@@ -235,24 +239,13 @@ impl Page {
 
     /// For a command whose reply may come before its navigation has begun.
     async fn travel(&self, command: Raw, deadline: Deadline) -> Result<()> {
-        let (begun, document) = (self.activity.borrow().frames.begun, self.document());
+        self.begin(Cause::Input);
+        let begun = self.activity.borrow().frames.begun;
         self.answer(deadline, self.session.send(command)).await?;
         self.answer(deadline, self.until(|activity| activity.frames.begun != begun)).await?;
         self.follow_navigation(deadline).await?;
         self.take_turn(deadline).await?;
-        self.check_arrival(document)
-    }
-
-    fn check_arrival(&self, document_before: u64) -> Result<()> {
-        let activity = self.activity.borrow();
-        let main = activity.frames.main();
-        if main.unreachable
-            && main.document != document_before
-            && !activity.requests.document_was_answered
-        {
-            return Err(BrowserError::No(format!("cannot load {}", main.url)));
-        }
-        Ok(())
+        self.check_arrival()
     }
 
     /// Waits until no navigation is under way. A page may start one from a timer of no delay
@@ -312,6 +305,8 @@ impl Page {
                 *frame = Navigation {
                     url: std::mem::take(&mut frame.url),
                     document: frame.document,
+                    unreachable: frame.unreachable,
+                    loader: std::mem::take(&mut frame.loader),
                     ..Navigation::default()
                 };
             }

@@ -6,19 +6,20 @@ use std::time::Duration;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use tokio::sync::watch;
 
+use super::Page;
+use super::arrival::Mishap;
+pub use super::awaited::SETTLE_LIMIT;
+use super::awaited::{Awaited, Cause};
 use super::connection::Session;
 use super::exchange::Exchange;
 use super::journal::Journal;
 use super::startup::Startup;
 use super::wire::Event;
-use super::{Deadline, Page, Result};
 use crate::redact::is_sensitive;
 
-/// The longest that a request is waited for on mere suspicion. One that takes longer is taken for
-/// a long poll, and is not waited for again.
-pub const SETTLE_LIMIT: Duration = Duration::from_secs(5);
 const MOST_LISTED: usize = 20;
 
 #[derive(Default)]
@@ -27,11 +28,9 @@ pub struct Requests {
     /// The URLs of the WebSockets that are open, or opening.
     sockets: HashMap<String, String>,
     started: u64,
-    /// Requests up to this number are no longer waited for.
-    given_up: u64,
-    last_document: u64,
-    /// Whether the last request for a document got a reply, be it an error.
-    pub document_was_answered: bool,
+    pub awaited: Awaited,
+    /// Of the requests for documents, by loader.
+    pub mishaps: HashMap<String, Mishap>,
 }
 
 struct Pending {
@@ -114,6 +113,7 @@ impl Request {
 struct Response {
     status: u16,
     mime_type: String,
+    headers: HashMap<String, IgnoredAny>,
 }
 
 impl Requests {
@@ -135,6 +135,9 @@ impl Requests {
         if event.method.starts_with("Network.webSocket") {
             return self.hear_socket(event, journal);
         }
+        if event.method == "Network.dataReceived" {
+            self.awaited.receive(&event.read::<RequestEvent>()?.request_id);
+        }
         const ENDS: [&str; 3] =
             ["Network.requestWillBeSent", "Network.loadingFinished", "Network.loadingFailed"];
         // A request that is sent again under its id has ended in a redirect.
@@ -146,13 +149,24 @@ impl Requests {
             (self.pending.get_mut(&details.request_id), &details.response)
         {
             pending.exchange.status = Some(response.status);
-            // The page's word of its own reply may be overtaken by the request that it has led to.
-            self.document_was_answered |= pending.number == self.last_document;
+            let has_length =
+                response.headers.keys().any(|it| it.eq_ignore_ascii_case("content-length"));
+            self.awaited.answer(&details.request_id, &response.mime_type, has_length);
             if response.mime_type == "application/wasm" {
                 pending.kind = Kind::WebAssembly;
             }
         }
+        let status = details.response.as_ref().map(|it| it.status).filter(|status| *status >= 400);
+        if details.r#type.as_deref() == Some("Document")
+            && (status.is_some() || details.error_text.is_some())
+        {
+            // Such a request has the id of its loader.
+            let mishap = self.mishaps.entry(details.request_id.clone()).or_default();
+            (mishap.status, mishap.error) = (status.or(mishap.status), details.error_text.clone());
+        }
         if let Some(ended) = has_ended.then(|| self.pending.remove(&details.request_id)).flatten() {
+            let has_succeeded = ended.exchange.status.is_some_and(|status| status < 400);
+            self.awaited.end(&details.request_id, has_succeeded && details.request.is_none());
             if ended.kind == Kind::WebAssembly && ended.exchange.status == Some(200) {
                 startup.web_assembly_arrived();
             }
@@ -175,8 +189,11 @@ impl Requests {
                 let Socket { request_id, url, .. } = event.read()?;
                 self.sockets.insert(request_id, url?);
             }
+            "FrameSent" => self.awaited.send_message(&event.read::<Socket>()?.request_id),
+            "FrameReceived" => self.awaited.end(&event.read::<Socket>()?.request_id, false),
             "FrameError" | "Closed" => {
                 let Socket { request_id, error_message, .. } = event.read()?;
+                self.awaited.end(&request_id, false);
                 let url = self.sockets.remove(&request_id)?;
                 let request = Request { method: "GET".to_owned(), url, ..Request::default() };
                 let mut failed =
@@ -217,9 +234,9 @@ impl Requests {
             _ => Kind::Other,
         };
         self.started += 1;
-        if kind == Kind::Document {
-            (self.last_document, self.document_was_answered) = (self.started, false);
-        }
+        let is_data = matches!(details.r#type.as_deref(), Some("Fetch" | "XHR"));
+        let body = request.post_data.as_deref();
+        self.awaited.start(&details.request_id, &request.method, &request.url, body, is_data);
         let exchange =
             Exchange::new(request, details.r#type.unwrap_or_default(), journal.borrow().step);
         let (number, timestamp, session) = (self.started, details.timestamp, session.clone());
@@ -230,7 +247,23 @@ impl Requests {
 
     /// Chrome does not always report the end of a request whose document has gone.
     pub fn forget_other_documents(&mut self, loader_id: &str) {
-        self.pending.retain(|_, request| request.loader_id == loader_id);
+        self.forget(|request| request.loader_id != loader_id);
+        self.mishaps.retain(|loader, _| loader == loader_id);
+        self.sockets.keys().for_each(|id| self.awaited.end(id, false));
+        self.awaited.begin(Cause::Load);
+    }
+
+    /// Nor does it for a frame or a worker that has gone.
+    pub fn forget_session(&mut self, session: &Session) {
+        self.forget(|request| {
+            request.session.id() == session.id() && request.kind != Kind::Document
+        });
+    }
+
+    fn forget(&mut self, is_gone: impl Fn(&Pending) -> bool) {
+        for (id, _) in self.pending.extract_if(|_, request| is_gone(request)) {
+            self.awaited.end(&id, false);
+        }
     }
 
     /// `METHOD URL` of some request of this kind that has not ended.
@@ -239,11 +272,6 @@ impl Requests {
             .values()
             .find(|request| request.kind == kind)
             .map(|request| request.exchange.label())
-    }
-
-    /// No reply is to come that could set a cookie.
-    pub fn are_answered(&self) -> bool {
-        self.pending.values().all(|pending| pending.exchange.status.is_some())
     }
 
     pub fn is_pending(&self, id: &str) -> bool {
@@ -266,10 +294,6 @@ impl Requests {
             exchange
         };
         self.in_order().into_iter().enumerate().map(exchange).collect()
-    }
-
-    fn are_settled(&self) -> bool {
-        self.pending.values().all(|request| request.number <= self.given_up)
     }
 }
 
@@ -320,30 +344,5 @@ impl Page {
         let activity = self.activity.borrow();
         let oldest = activity.requests.in_order().into_iter().take(MOST_LISTED);
         oldest.map(|(_, request)| request.exchange.label()).collect()
-    }
-
-    /// Lets the requests under way end, and those that they lead to, and the page draw the result.
-    pub async fn settle(&self, deadline: Deadline) -> Result<()> {
-        let limit = Deadline::after(SETTLE_LIMIT.min(deadline.remaining()));
-        loop {
-            let started = self.activity.borrow().requests.started;
-            let settled = limit
-                .limit(self.until(|activity| activity.requests.are_settled()))
-                .await
-                .transpose()?;
-            self.draw_frame(deadline).await?;
-            if settled.is_some() && self.activity.borrow().requests.started == started {
-                return Ok(());
-            }
-            if limit.has_passed() {
-                self.note(format!(
-                    "[checked while requests were under way: {}]",
-                    self.pending_requests().join(", ")
-                ));
-                self.activity
-                    .send_modify(|activity| activity.requests.given_up = activity.requests.started);
-                return Ok(());
-            }
-        }
     }
 }

@@ -145,6 +145,14 @@ impl Page {
         self.shared.journal.send_modify(|journal| journal.notes.push(note));
     }
 
+    /// Changes what nobody waits for.
+    pub(super) fn remember(&self, change: impl FnOnce(&mut Activity)) {
+        self.activity.send_if_modified(|activity| {
+            change(activity);
+            false
+        });
+    }
+
     /// Waits for a state of the tab, or for its end. The caller sets the deadline.
     pub(super) async fn until(&self, holds: impl Fn(&Activity) -> bool) -> Result<()> {
         let mut changes = self.activity.subscribe();

@@ -15,6 +15,8 @@ const BURST_PAUSE: Duration = Duration::from_millis(10);
 #[serde(rename_all = "lowercase")]
 pub enum Reading {
     Text,
+    /// With what `text-transform` has changed spelled as in the markup.
+    TextAsWritten,
     Html,
     /// Not trimmed.
     InnerText,
@@ -23,7 +25,7 @@ pub enum Reading {
     Markdown,
     #[serde(rename = "outerhtml")]
     Distilled,
-    /// `visible`, or why not. It takes opacity into account.
+    /// `visible` if any match is, `appearing` if one may be about to be, or else why the first is not.
     Appearance,
     Value,
     Attr,
@@ -67,6 +69,7 @@ impl Page {
         deadline: Deadline,
     ) -> Result<String> {
         if reading.only_grows() {
+            self.remember(|activity| activity.last_frames.clear());
             return self.read_journal(reading, last, deadline).await;
         }
         let locator = locator.cloned().unwrap_or_default();
@@ -137,6 +140,7 @@ impl Page {
             // What is not there yet may be on its way.
             self.settle(deadline).await?;
             wait().await?;
+            self.check_absence_is_proof()?;
         }
         Ok(())
     }

@@ -1,9 +1,10 @@
 //! Wipes a script's tab for the next script, which saves starting a process.
 //!
 //! That is done only where all that the script can have left is known: one tab, one origin over
-//! plain HTTP, and no worker. In any doubt the context is discarded.
+//! plain HTTP, no worker, and no request whose reply may still come and set a cookie. In any doubt
+//! the context is discarded.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
 use chromiumoxide::cdp::browser_protocol::target::DisposeBrowserContextParams;
@@ -23,6 +24,7 @@ use super::{Deadline, Page, coverage};
 const WIPE_LIMIT: Duration = Duration::from_secs(2);
 /// A process grows with each document.
 const MOST_USES: usize = 50;
+const MOST_REQUESTS: usize = 10_000;
 /// Chrome remembers what these say, somewhere that cannot be wiped.
 const LASTING_HEADERS: [&str; 11] = [
     "accept-ch",
@@ -50,7 +52,20 @@ pub struct Wiped {
 #[derive(Default)]
 pub struct Footprint {
     origin: Option<url::Origin>,
+    /// Whether each request that any event has named has had its last reply. It is kept across
+    /// documents, since a request may outlive its own.
+    requests: HashMap<String, bool>,
     pub is_in_doubt: bool,
+}
+
+/// What any event about a request says of its progress.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Progress {
+    request_id: String,
+    status_code: Option<u16>,
+    canceled: Option<bool>,
+    error_text: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -77,9 +92,28 @@ impl Footprint {
         // Such a request goes out unseen when its page leaves, and its reply may set a cookie.
         self.is_in_doubt |=
             event.method == "Runtime.bindingCalled" && event.params.contains("fetchLater");
+        if !self.is_in_doubt && event.method.starts_with("Network.") {
+            self.follow(event);
+        }
         if !self.is_in_doubt && TELLING.contains(&event.method) {
             self.is_in_doubt = event.read().and_then(|traffic| self.add(traffic)).is_none();
         }
+    }
+
+    /// A request of whatever kind is open until an event proves that it is not. Being cancelled
+    /// proves nothing: Chrome says that too of one that goes on without its page.
+    fn follow(&mut self, event: Event) -> Option<()> {
+        let Progress { request_id, status_code, canceled, error_text } = event.read()?;
+        *self.requests.entry(request_id).or_default() |= match event.method {
+            "Network.responseReceived"
+            | "Network.loadingFinished"
+            | "Network.webSocketHandshakeResponseReceived" => true,
+            "Network.responseReceivedExtraInfo" => matches!(status_code?, 200..300 | 304 | 400..),
+            "Network.loadingFailed" => canceled != Some(true) && error_text? != "net::ERR_ABORTED",
+            _ => false,
+        };
+        self.is_in_doubt |= self.requests.len() > MOST_REQUESTS;
+        Some(())
     }
 
     fn add(&mut self, Traffic { request, mut headers }: Traffic) -> Option<()> {
@@ -104,7 +138,7 @@ impl Page {
             activity.footprint.origin.as_ref().filter(|_| !activity.footprint.is_in_doubt)?;
         let is_calm = activity.ended.is_none()
             && activity.frames.is_idle(&self.id)
-            && activity.requests.are_answered();
+            && activity.footprint.requests.values().all(|is_answered| *is_answered);
         is_calm.then(|| origin.ascii_serialization())
     }
 
@@ -155,6 +189,8 @@ impl Page {
         let clear = EvaluateParams::new("localStorage.clear(); sessionStorage.clear(); name = ''");
         self.session.call::<Evaluated, _>(clear).await.ok()?.into_result().ok()?;
         leave_for("about:blank").await?;
+        // No document is left to send a request. So if none is open now, the cookies stay cleared.
+        self.only_origin()?;
         let replies = all(vec![
             ("Storage.getUsageAndQuota", json!({"origin": origin})),
             ("Storage.clearDataForOrigin", json!({"origin": origin, "storageTypes": "all"})),
@@ -166,7 +202,7 @@ impl Page {
         ]);
         // A database or a file may still be being written to.
         let is_unused = replies.await.ok()?[0]["usage"].as_f64() == Some(0.0);
-        (is_unused && !self.activity.borrow().footprint.is_in_doubt).then_some(())
+        self.only_origin().filter(|_| is_unused).map(drop)
     }
 
     /// For what may leave a trace that is not wiped.

@@ -1,10 +1,9 @@
 //! The commands that hold for all of a script's tabs and frames, later ones included.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
-use chromiumoxide::cdp::browser_protocol::emulation::{
-    SetDeviceMetricsOverrideParams, SetFocusEmulationEnabledParams,
-};
+use chromiumoxide::cdp::browser_protocol::emulation::SetFocusEmulationEnabledParams;
 use chromiumoxide::cdp::browser_protocol::page::{
     AddScriptToEvaluateOnNewDocumentParams, RemoveScriptToEvaluateOnNewDocumentParams,
     ScriptIdentifier,
@@ -19,9 +18,9 @@ use serde_json::json;
 use super::connection::Session;
 use super::coverage::Collector;
 use super::wire::Raw;
-use super::{BrowserError, Result, startup};
+use super::{BrowserError, Deadline, Result, emulation, hooks, mock};
 
-const VIEWPORT: (i64, i64) = (1280, 720);
+const WORKER_LIMIT: Duration = Duration::from_secs(1);
 
 pub struct Standing(Mutex<Inner>);
 
@@ -29,10 +28,17 @@ pub struct Standing(Mutex<Inner>);
 struct Inner {
     coverage: Option<Arc<Collector>>,
     members: Vec<Member>,
-    workers: Vec<Session>,
+    /// With their browser contexts.
+    workers: Vec<(Session, String)>,
     /// With the browser context that each is for, if it is not for all.
     commands: Vec<(Option<String>, Raw)>,
     injected: Vec<String>,
+    /// Code that tells a document what has been copied.
+    clipboard: Option<String>,
+    /// Whether the browser asks for a password at a 401.
+    has_login_prompt: bool,
+    /// The script works in somebody else's tab, with their clipboard.
+    is_guest: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -49,6 +55,7 @@ struct Member {
     context: String,
     is_tab: bool,
     injected: Vec<BoxFuture<'static, Result<Injected>>>,
+    clipboard: Option<BoxFuture<'static, Result<Injected>>>,
 }
 
 #[derive(Deserialize)]
@@ -79,20 +86,20 @@ impl Standing {
         session.post(network::EnableParams::default());
         // Chrome pauses a worker even if it is not attached, so it must be, to be let go.
         session.post(auto_attach(&["iframe", "worker", "worklet", "service_worker"]));
-        startup::add_hooks(session);
+        inner.is_guest |= kind == Kind::Existing;
+        hooks::add(session, !inner.is_guest);
+        if inner.has_login_prompt && !inner.is_guest {
+            session.post(mock::intercept());
+        }
         if matches!(kind, Kind::Tab | Kind::Popup) {
-            session.post(SetDeviceMetricsOverrideParams::new(VIEWPORT.0, VIEWPORT.1, 1.0, false));
+            session.post(emulation::desktop(emulation::VIEWPORT));
         }
         if is_tab {
             session.post(SetFocusEmulationEnabledParams::new(true));
         }
         inner.coverage.iter().for_each(|collector| collector.start(session, kind != Kind::Tab));
-        let applies = |only: &Option<String>| only.as_ref().is_none_or(|only| only == context);
-        inner
-            .commands
-            .iter()
-            .filter(|(only, _)| applies(only))
-            .for_each(|(_, command)| session.post(command.clone()));
+        inner.commands_for(context).for_each(|command| session.post(command.clone()));
+        let clipboard = inner.clipboard.as_ref().map(|source| run_everywhere(session, source));
         let injected = inner.injected.iter().map(|source| inject(session, source)).collect();
         session.post(RunIfWaitingForDebuggerParams {});
         inner.members.push(Member {
@@ -100,23 +107,33 @@ impl Standing {
             context: context.to_owned(),
             is_tab,
             injected,
+            clipboard,
         });
     }
 
-    /// Lets a worker run. Its console, errors and requests count as the page's.
-    pub fn set_up_worker(&self, session: &Session) {
+    /// Lets a worker run. Its console, errors and requests count as the page's, and it has the
+    /// page's network.
+    pub fn set_up_worker(&self, session: &Session, context: &str) {
+        let mut inner = self.lock();
         session.post(runtime::EnableParams::default());
         session.post(network::EnableParams::default());
         session.post(auto_attach(&["worker"]));
+        let commands = inner.commands_for(context).filter(|command| is_for_workers(command));
+        commands.for_each(|command| session.post(command.clone()));
         session.post(RunIfWaitingForDebuggerParams {});
-        self.lock().workers.push(session.clone());
+        inner.workers.push((session.clone(), context.to_owned()));
     }
 
     /// Makes a command hold in one browser context, or in all.
     pub async fn add(&self, context: Option<&str>, command: Raw) -> Result<()> {
+        let mut workers = Vec::new();
         let (tabs, frames): (Vec<_>, Vec<_>) = {
             let mut inner = self.lock();
             inner.commands.push((context.map(str::to_owned), command.clone()));
+            let applies =
+                |own: &str| is_for_workers(&command) && context.is_none_or(|it| it == own);
+            let own = inner.workers.iter().filter(|(_, context)| applies(context));
+            workers.extend(own.map(|(worker, _)| worker.send(command.clone())));
             let members = inner
                 .members
                 .iter()
@@ -125,6 +142,8 @@ impl Standing {
                 .map(|member| (member.is_tab, member.session.send(command.clone())))
                 .partition(|(is_tab, _)| *is_tab)
         };
+        // A service worker that has been stopped answers only when it starts again.
+        Deadline::after(WORKER_LIMIT).limit(join_all(workers)).await;
         // Frames refuse what only a tab can do, and tabs of one process what is already in force.
         join_all(frames.into_iter().map(|(_, reply)| reply)).await;
         let mut replies = join_all(tabs.into_iter().map(|(_, reply)| reply)).await.into_iter();
@@ -141,6 +160,20 @@ impl Standing {
             .for_each(|member| member.injected.push(inject(&member.session, source)));
     }
 
+    /// Runs `source` in every document, now and later, in place of what was given before.
+    pub fn set_clipboard(&self, source: String) {
+        let mut inner = self.lock();
+        for Member { session, clipboard, .. } in &mut inner.members {
+            let earlier = clipboard.replace(run_everywhere(session, &source));
+            tokio::spawn(withdraw(session.clone(), Vec::from_iter(earlier)));
+        }
+        inner.clipboard = Some(source);
+    }
+
+    pub fn expect_login_prompt(&self) {
+        self.lock().has_login_prompt = true;
+    }
+
     pub async fn clear_injected(&self) {
         let injected: Vec<_> = {
             let mut inner = self.lock();
@@ -152,22 +185,44 @@ impl Standing {
                 .collect()
         };
         for (session, scripts) in injected {
-            // A tab or frame that has gone needs nothing withdrawn.
-            for Injected { identifier } in join_all(scripts).await.into_iter().flatten() {
-                let _ =
-                    session.send(RemoveScriptToEvaluateOnNewDocumentParams::new(identifier)).await;
-            }
+            withdraw(session, scripts).await;
         }
     }
 
     pub fn forget_sessions(&self) {
         let Inner { members, workers, .. } = std::mem::take(&mut *self.lock());
-        members.iter().map(|member| &member.session).chain(&workers).for_each(Session::forget);
+        let workers = workers.iter().map(|(worker, _)| worker);
+        members.iter().map(|member| &member.session).chain(workers).for_each(Session::forget);
     }
 
     fn lock(&self) -> MutexGuard<'_, Inner> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+impl Inner {
+    fn commands_for(&self, context: &str) -> impl Iterator<Item = &Raw> {
+        let applies = move |only: &Option<String>| only.as_ref().is_none_or(|only| only == context);
+        self.commands.iter().filter(move |(only, _)| applies(only)).map(|(_, command)| command)
+    }
+}
+
+fn is_for_workers(command: &Raw) -> bool {
+    ["Fetch.", "Network."].iter().any(|domain| command.method.starts_with(domain))
+}
+
+async fn withdraw(session: Session, scripts: Vec<BoxFuture<'static, Result<Injected>>>) {
+    // A tab or frame that has gone needs nothing withdrawn.
+    for Injected { identifier } in join_all(scripts).await.into_iter().flatten() {
+        let _ = session.send(RemoveScriptToEvaluateOnNewDocumentParams::new(identifier)).await;
+    }
+}
+
+fn run_everywhere(session: &Session, source: &str) -> BoxFuture<'static, Result<Injected>> {
+    let script = AddScriptToEvaluateOnNewDocumentParams::new(source);
+    session
+        .call(AddScriptToEvaluateOnNewDocumentParams { run_immediately: Some(true), ..script })
+        .boxed()
 }
 
 fn inject(session: &Session, source: &str) -> BoxFuture<'static, Result<Injected>> {

@@ -3,17 +3,17 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use chromiumoxide::cdp::browser_protocol::page::AddScriptToEvaluateOnNewDocumentParams;
-use chromiumoxide::cdp::js_protocol::runtime::AddBindingParams;
 use serde::Deserialize;
 
 use super::activity::Activity;
+use super::awaited::Cause;
 use super::connection::Session;
+use super::hooks::BINDING;
+use super::journal::Journal;
 use super::network::{Kind, SETTLE_LIMIT};
 use super::wire::Event;
 use super::{BrowserError, Deadline, Page, Result, Visit};
 
-const BINDING: &str = "cdptestHooks";
 /// How long a module that was only preloaded may lie unused before it is taken not to matter.
 const UNUSED_LIMIT: Duration = Duration::from_secs(2);
 
@@ -35,14 +35,6 @@ struct ContextEvent {
     execution_context_id: Option<i64>,
     name: Option<String>,
     payload: Option<String>,
-}
-
-pub fn add_hooks(session: &Session) {
-    session.post(AddBindingParams::new(BINDING));
-    session.post(AddScriptToEvaluateOnNewDocumentParams::new(format!(
-        "({})({BINDING:?})",
-        include_str!("page/hooks.js")
-    )));
 }
 
 impl Startup {
@@ -93,11 +85,13 @@ impl Activity {
 }
 
 impl Visit {
-    /// Where an error in the page fails the script, lets the last line's requests bring theirs.
+    /// Lets what the last line has set going bring its error, where that fails the script, or the
+    /// dialog that the script has an answer for.
     pub async fn await_late_errors(&self, deadline: Deadline) {
         let can_fail = |page: &&Page| {
-            self.shared.journal.borrow().fail_on_page_error
-                || page.activity.borrow().startup.has_compiled
+            let is_awaited = |it: &Journal| it.fail_on_page_error || !it.dialog_answers.is_empty();
+            let is_awaited = is_awaited(&self.shared.journal.borrow());
+            is_awaited || page.activity.borrow().startup.has_compiled
         };
         if let Some(page) = self.open_page().filter(can_fail) {
             let _ = page.settle(deadline).await;
@@ -111,8 +105,16 @@ impl Page {
         activity.web_assembly().is_some() || activity.may_start()
     }
 
+    /// Waits until input with no element can be sent.
+    pub(super) async fn prepare_input(&self, deadline: Deadline) -> Result<()> {
+        self.wait_until_started(deadline).await?;
+        self.begin(Cause::Input);
+        Ok(())
+    }
+
     pub(super) fn mark_started(&self) {
         self.activity.send_modify(|activity| activity.startup.has_started = true);
+        self.begin(Cause::Input);
     }
 
     /// Waits for the load, for WebAssembly, and for the suite's `ready` expression.

@@ -20,7 +20,7 @@ use super::pool::Seat;
 use super::reuse::Wiped;
 use super::shared::{Shared, TabListener};
 use super::wire::Raw;
-use super::{BrowserError, BrowserPool, Deadline, Page, Result};
+use super::{BrowserError, BrowserPool, Deadline, Page, Result, clipboard};
 
 const SPARE_TIMEOUT: Duration = Duration::from_secs(5);
 const OPEN_TIMEOUT: Duration = Duration::from_secs(60);
@@ -220,12 +220,16 @@ impl Visit {
         let create =
             CreateBrowserContextParams { dispose_on_detach: Some(true), ..Default::default() };
         let Created { browser_context_id: context } = browser.call(create).await?;
+        browser.post(clipboard::allow_copying(context.clone().into()));
         self.add_user(browser, context.clone());
         Ok(context)
     }
 
     fn add_user(&mut self, browser: &Session, context: String) {
         browser.listen_for_tabs(&context, Some(Arc::new(TabListener(self.shared.clone()))));
+        if !self.pool.product().is_some_and(|product| product.starts_with("HeadlessChrome")) {
+            self.shared.standing.expect_login_prompt();
+        }
         browser.post(SetDownloadBehaviorParams {
             browser_context_id: Some(context.clone().into()),
             events_enabled: Some(true),

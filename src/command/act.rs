@@ -15,7 +15,7 @@ pub const COMMANDS: &[Command] = &[
     Command::new("click", TARGET, Run::Later(|state, args| Box::pin(click(state, args, "click", 1))))
         .about(
             "Clicks an element, and follows a navigation that this starts. It waits until the element is visible, \
-             enabled, still and on top. `coord:X,Y` clicks that point of the viewport at once.",
+             enabled, still and on top. On a touch screen it taps. `coord:X,Y` clicks that point of the viewport at once.",
         )
         .example("click button=Apply"),
     Command::new("dblclick", TARGET, Run::Later(|state, args| Box::pin(click(state, args, "dblclick", 2))))
@@ -26,13 +26,13 @@ pub const COMMANDS: &[Command] = &[
         .example("hover .total"),
     Command::new("fill", FIELD_AND_TEXT, Run::Later(|state, args| Box::pin(type_into(state, args, Typing::Replace))))
         .about(
-            "Replaces the text of a field. It waits like `click`. Empty TEXT clears the field, and a date, time, \
+            "Replaces the text of a field or an editor. It waits like `click`, and fails if `maxlength` cuts the text. Empty TEXT clears the field, and a date, time, \
              colour or range takes the form of its `value`.",
         )
         .example("fill label=Coupon 'TEN OFF'"),
     Command::new("send-keys", FIELD_AND_TEXT, Run::Later(|state, args| Box::pin(type_into(state, args, Typing::Append))))
         .aliases(&["type", "sendKeys"])
-        .about("Types key by key, after what the field holds. It waits like `click`. For a file input, TEXT is the file to attach.")
+        .about("Types key by key, at the caret. A field that does not have the focus gets it, with the caret at its end. It waits like `click`. For a file input, TEXT is the file to attach.")
         .example("send-keys '#coupon' TEN"),
     Command::new("press", &[Param::new("KEY").checked(parses::<Chord>)], Run::Later(|state, args| Box::pin(press(state, args))))
         .about(
@@ -68,10 +68,10 @@ pub const COMMANDS: &[Command] = &[
     Command::new(
         "scroll",
         &[LOCATOR.optional(), Param::new("PIXELS").optional().checked(|text| positive(text).map(drop))],
-        Run::Later(|state, args| Box::pin(scroll(state, args))),
+        Run::Later(|state, args| Box::pin(scroll(state, args, true))),
     )
     .about(
-        "Scrolls an element to the middle. With `up`, `down`, `left` or `right` for LOC it turns the wheel, by 500 pixels \
+        "Scrolls an element to the middle. With `up`, `down`, `left` or `right` for LOC it turns the wheel where the mouse is, by 500 pixels \
          unless told otherwise; the default is `down`. It sets `$SCROLL_X` and `$SCROLL_Y`.",
     )
     .example("scroll down 200\nscroll .total"),
@@ -136,13 +136,14 @@ async fn drag(state: &mut State, args: &Args) -> Result {
     Ok(page.drag(&args.value("FROM")?, &args.value("TO")?, steps, deadline).await?)
 }
 
-async fn scroll(state: &mut State, args: &Args) -> Result {
+/// `at_mouse` turns the wheel where the mouse is, and not in the middle.
+pub(super) async fn scroll(state: &mut State, args: &Args, at_mouse: bool) -> Result {
     let direction = DIRECTIONS.iter().find(|(name, _)| *name == args.get("LOC").unwrap_or("down"));
     let (page, deadline) = state.page().await?;
     let (x, y) = match (direction, args.parsed("PIXELS", positive)?) {
         (Some((_, (right, down))), pixels) => {
             let pixels = f64::from(pixels.unwrap_or(500));
-            page.wheel((right * pixels, down * pixels), deadline).await?
+            page.wheel((right * pixels, down * pixels), at_mouse, deadline).await?
         }
         (None, None) => page.scroll_to(&args.value::<Locator>("LOC")?, deadline).await?,
         (None, Some(_)) => return Err(Fault::usage("PIXELS goes with up, down, left or right")),

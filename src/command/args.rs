@@ -21,7 +21,10 @@ impl Args {
         for Bound { name, word, param } in bound {
             let value = variables.expand_word(word, param.is_pattern)?;
             if word.literal().is_none() {
-                (param.check)(&value).map_err(Fault::usage)?;
+                // A variable in a pattern is literal, so only its being empty can be wrong.
+                let fault =
+                    if param.is_pattern && value.is_empty() { Fault::failed } else { Fault::usage };
+                (param.check)(&value).map_err(fault)?;
             }
             match values.last_mut().filter(|(last, _)| param.is_joined && last == name) {
                 Some((_, start)) => start.extend([" ", &value]),

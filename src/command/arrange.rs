@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::signature::{DURATION, Flag, Param, parses};
 use super::{Args, Command, Fault, Result, Run, State};
 use crate::browser::{ColorScheme, Device, DialogAnswer, Emulation, Position};
-use crate::script::{parse_duration, positive};
+use crate::script::{Expectation, parse_duration, positive};
 
 const fn pixels(name: &'static str) -> Param {
     Param::new(name).checked(|text| positive(text).map(drop))
@@ -43,11 +43,11 @@ pub const COMMANDS: &[Command] = &[
         .about("Moves the clock forward, and runs the timers that fall due. Only timers made after `clock set` are moved, so that comes before `navigate`.")
         .example("clock set --frozen 2030-01-31\nclock advance 30m"),
     Command::new("dialog accept", &[Param::new("TEXT").any()], Run::Later(|state, args| Box::pin(plan_dialog(state, args, true))))
-        .about("Accepts the next alert, confirm or prompt, with TEXT for a prompt. It comes before the action, and several answer in turn.")
+        .about("Accepts the next alert, confirm, prompt or question about leaving the page, with TEXT for a prompt. It comes before the action, and several answer in turn. The script fails at its end if no dialog has taken the answer, unless the line starts with `?`.")
         .example("dialog accept Ada\neval 'prompt(\"Name?\")'\nstdout Ada"),
     Command::new("dialog dismiss", &[], Run::Later(|state, args| Box::pin(plan_dialog(state, args, false))))
-        .about("Dismisses the next alert, confirm or prompt.")
-        .example("dialog dismiss"),
+        .about("Dismisses the next dialog, like `dialog accept`. At a question about leaving the page, it stays.")
+        .example("dialog dismiss\neval 'confirm(\"Sure?\")'\nstdout false"),
 ];
 
 /// What the commands have set so far.
@@ -150,6 +150,7 @@ async fn plan_dialog(state: &mut State, args: &Args, accept: bool) -> Result {
     state.visit.plan_dialog(DialogAnswer {
         accept,
         text: args.get("TEXT").map(|_| args.all("TEXT").join(" ")),
+        demanded_by: (args.expectation == Expectation::Success).then_some(state.step),
     });
     Ok(())
 }

@@ -5,6 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::flow::DEFAULT_GROUP;
 use super::instruction::Instruction;
 use super::{Added, Run};
 use crate::browser::Visit;
@@ -57,6 +58,10 @@ pub struct Plans {
     dialect: Dialect,
     added: Arc<Added>,
     members: Arc<BTreeMap<String, String>>,
+    /// Where the members lie, once the script runs.
+    work: Option<PathBuf>,
+    /// Each text that a sourced file has had, by the file's name.
+    versions: BTreeMap<String, Vec<Arc<Plan>>>,
     /// The names that `source -as` has declared so far.
     declared: BTreeSet<String>,
     /// The files that are being checked, outermost first.
@@ -105,6 +110,8 @@ impl Plans {
             dialect: Dialect::Native,
             added,
             members: Arc::default(),
+            work: None,
+            versions: BTreeMap::new(),
             declared: BTreeSet::new(),
             open: Vec::new(),
         }
@@ -119,15 +126,23 @@ impl Plans {
         (plans, plan)
     }
 
-    /// The plan of a file that `from` sources: a member of the archive, or a file beside `from` or
-    /// below the current folder.
-    pub fn source(&mut self, path: &str, from: &Plan) -> Result<Arc<Plan>, String> {
+    /// The plan of a file that `from` sources: a member of the archive as it now lies in the `work`
+    /// folder, or a file beside `from` or below the current folder.
+    pub fn source(&mut self, path: &str, from: &Plan, work: &Path) -> Result<Arc<Plan>, String> {
+        self.work = Some(work.to_owned());
         self.load(path, &from.folder)
     }
 
     fn load(&mut self, path: &str, folder: &Path) -> Result<Arc<Plan>, String> {
         let (name, folder, bytes) = match self.members.get(path) {
-            Some(content) => (visible(path), folder.to_owned(), content.clone().into_bytes()),
+            Some(content) => {
+                // One whose name holds a variable lies there under another.
+                let unpacked = self.work.as_ref().filter(|_| !path.contains('$'));
+                let bytes =
+                    unpacked.map_or(Ok(content.clone().into()), |work| read(&work.join(path)));
+                let bytes = bytes.map_err(|error| format!("cannot read {path}: {error}"))?;
+                (visible(path), folder.to_owned(), bytes)
+            }
             None => {
                 let file = [folder.join(path), path.into()]
                     .into_iter()
@@ -147,14 +162,19 @@ impl Plans {
             Dialect::Native => Script::parse(&bytes),
             Dialect::MainCdp => Script::parse_plain(&bytes),
         };
-        if let Some(known) = self.all.iter().find(|plan| {
-            plan.sourced_as.as_ref() == Some(&name) && plan.script.source == script.source
-        }) {
+        let versions = self.versions.get(&name).map_or(&[][..], Vec::as_slice);
+        if let Some(known) = versions.iter().find(|plan| plan.script.source == script.source) {
             return Ok(known.clone());
         }
+        // The record keeps one text under each name.
+        let shown = match versions.len() {
+            0 => name.clone(),
+            earlier => format!("{name} (version {})", earlier + 1),
+        };
         self.open.push(name.clone());
-        let plan = Arc::new(self.bind(Some(name), &folder, script));
+        let plan = Arc::new(self.bind(Some(shown), &folder, script));
         self.open.pop();
+        self.versions.entry(name).or_default().push(plan.clone());
         self.all.push(plan.clone());
         Ok(plan)
     }
@@ -193,6 +213,11 @@ impl Plans {
             .transpose()
             .map(drop)
             .map_err(|message| Diagnostic::new(instruction.line.number, span, message))
+    }
+
+    /// The groups that the `serial` lines name.
+    pub fn groups(&self) -> BTreeSet<String> {
+        self.literals("serial", "NAME", DEFAULT_GROUP)
     }
 
     pub fn are_valid(&self) -> bool {

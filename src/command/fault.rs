@@ -9,8 +9,8 @@ use crate::report::ReportError;
 pub enum FaultKind {
     /// The command ran, and its answer is no.
     No,
-    /// A no that says nothing of the script: nobody listens at the suite's base URL.
-    AppDown,
+    /// A no from the network: a page could not be loaded.
+    NotLoaded,
     /// The answer is yes, where `!` asked for no.
     UnexpectedSuccess,
     /// There is no answer: an unset variable, a broken page, the script's deadline.
@@ -23,14 +23,17 @@ pub enum FaultKind {
 impl FaultKind {
     /// Only these satisfy `!` and `?`.
     pub fn is_answer(self) -> bool {
-        matches!(self, FaultKind::No | FaultKind::AppDown)
+        matches!(self, FaultKind::No | FaultKind::NotLoaded)
     }
 
     pub fn status(self) -> Status {
         match self {
-            FaultKind::No | FaultKind::UnexpectedSuccess | FaultKind::Failed => Status::Failed,
+            FaultKind::No
+            | FaultKind::NotLoaded
+            | FaultKind::UnexpectedSuccess
+            | FaultKind::Failed => Status::Failed,
             FaultKind::Usage => Status::Invalid,
-            FaultKind::AppDown | FaultKind::CouldNotTest => Status::Error,
+            FaultKind::CouldNotTest => Status::Error,
         }
     }
 }
@@ -73,10 +76,7 @@ impl Fault {
 
     /// The same, as a failure that `!` and `?` do not accept.
     pub fn without_answer(self) -> Fault {
-        Fault {
-            kind: if self.kind == FaultKind::No { FaultKind::Failed } else { self.kind },
-            ..self
-        }
+        Fault { kind: if self.kind.is_answer() { FaultKind::Failed } else { self.kind }, ..self }
     }
 
     pub fn comparing(self, expected: impl Into<String>, actual: &[u8]) -> Fault {
@@ -91,7 +91,8 @@ impl Fault {
 impl From<BrowserError> for Fault {
     fn from(error: BrowserError) -> Fault {
         let kind = match error {
-            BrowserError::No(_) | BrowserError::Network { .. } => FaultKind::No,
+            BrowserError::No(_) => FaultKind::No,
+            BrowserError::Network { .. } => FaultKind::NotLoaded,
             BrowserError::Misuse(_) => FaultKind::Usage,
             BrowserError::PageBroken(_)
             | BrowserError::Ambiguous(_)

@@ -5,7 +5,8 @@ use std::{fs, io};
 use aho_corasick::{AhoCorasick, MatchKind};
 
 use super::signature::{Flag, Param};
-use super::{Args, Command, Fault, Result, Run, State};
+use super::{Args, Command, Fault, FaultKind, Result, Run, State};
+use crate::script::Expectation;
 use crate::system;
 
 const PATH: Param = Param::new("PATH")
@@ -17,7 +18,7 @@ pub const COMMANDS: &[Command] = &[
     Command::new("exists", &[PATH.one_or_more()], Run::Now(exists))
         .checks()
         .flags(&[Flag::switch("-readonly"), Flag::switch("-exec")])
-        .about("Demands that every path exists. With `-readonly` it may have no write bit; with `-exec` it needs an execute bit.")
+        .about("Demands that every path exists, and after `!` that none does. With `-readonly` it may have no write bit; with `-exec` it needs an execute bit.")
         .example("exists want.txt\n! exists missing"),
     Command::new("cd", &[PATH], Run::Now(cd)).about("Changes the current folder, and `$PWD`.").example("cd $TMPDIR"),
     Command::new("mkdir", &[PATH.one_or_more()], Run::Now(|state, args| each_path(state, args, "create", |path| fs::create_dir_all(path))))
@@ -59,7 +60,7 @@ fn each_path(
 }
 
 fn exists(state: &mut State, args: &Args) -> Result {
-    for name in args.all("PATH") {
+    let check = |name: &str| {
         let mode = system::mode(&fs::metadata(state.path(name)).map_err(cannot("find", name))?);
         if args.get("-readonly").is_some() && mode & 0o222 != 0 {
             return Err(Fault::no(format!("{name} is writable")));
@@ -67,8 +68,17 @@ fn exists(state: &mut State, args: &Args) -> Result {
         if args.get("-exec").is_some() && mode & 0o111 == 0 {
             return Err(Fault::no(format!("{name} is not executable")));
         }
+        Ok(())
+    };
+    let names = args.all("PATH");
+    if args.expectation == Expectation::Failure
+        && let Some(name) = names.iter().find(|name| check(name).is_ok())
+    {
+        let message =
+            format!("unexpected success: {name} exists, and `!` demands that no path does");
+        return Err(Fault::new(FaultKind::UnexpectedSuccess, message));
     }
-    Ok(())
+    names.into_iter().try_for_each(check)
 }
 
 fn cd(state: &mut State, args: &Args) -> Result {

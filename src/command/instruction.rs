@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use super::added::NAMED;
 use super::binding::Bound;
-use super::{Added, Args, Command, Fault, FaultKind, Result, Run, State, condition, table};
+use super::{
+    Added, Args, Command, Fault, FaultKind, Result, Run, State, condition, pitfalls, table,
+};
 use crate::script::{Diagnostic, Dialect, Expectation, Line, Piece, Word, nearest};
 
 pub struct Instruction {
@@ -58,7 +60,9 @@ impl Instruction {
             return Err(wrong("`!` and `?` cannot stand before sourced lines".to_owned())
                 .help("put it on the line that may fail"));
         }
-        Ok(Instruction { bound: command.bind(&line)?, line, command, dialect, is_unbound: false })
+        let bound = command.bind(&line)?;
+        pitfalls::check(&line, command, &bound, dialect)?;
+        Ok(Instruction { bound, line, command, dialect, is_unbound: false })
     }
 
     /// A line of a plain file whose variables may stand for any number of words.
@@ -124,6 +128,9 @@ impl Instruction {
     }
 
     pub fn args(&self, state: &mut State) -> Result<Args> {
+        let is_set = |name: &str| state.variables.peek(name).is_some();
+        pitfalls::check_variables(&self.line, self.command, &self.bound, is_set)
+            .map_err(Fault::usage)?;
         let mut args = Args::expand(&self.line, &self.bound, &mut state.variables)?;
         if self.dialect == Dialect::MainCdp {
             state.memory.translate(&mut args);

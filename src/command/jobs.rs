@@ -63,7 +63,10 @@ struct Job {
 impl Job {
     fn start(state: &mut State, args: &Args) -> Result<Job> {
         let program = args.text("PROGRAM");
-        let cannot_run = |cause: String| Fault::no(format!("cannot run {program}: {cause}"));
+        // A program that has not run has not said no.
+        let fault =
+            if args.expectation == Expectation::Failure { Fault::failed } else { Fault::no };
+        let cannot_run = |cause: String| fault(format!("cannot run {program}: {cause}"));
         let path = which::which_in(program, state.variables.read("PATH"), &state.folder);
         let mut command =
             std::process::Command::new(path.map_err(|_| cannot_run("no such program".to_owned()))?);

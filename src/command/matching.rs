@@ -1,5 +1,7 @@
 //! Commands that test a buffer or a file.
 
+use regex::bytes::{Match, Regex};
+
 use super::signature::{Flag, PATTERN, Param};
 use super::{Args, Command, Fault, Result, Run, State, pattern};
 use crate::script::Expectation;
@@ -52,14 +54,19 @@ fn content(state: &State, name: &str) -> Result<Vec<u8>> {
     state.content(name).map_err(|error| Fault::failed(format!("cannot read {name}: {error}")))
 }
 
+/// No line starts after the last newline, or `^$` would match every output.
+fn matches<'a>(regex: &Regex, text: &'a [u8]) -> impl Iterator<Item = Match<'a>> {
+    regex.find_iter(text).filter(|found| found.start() < text.len() || !text.ends_with(b"\n"))
+}
+
 fn search(state: &mut State, args: &Args, source: &str) -> Result {
     let text = content(state, source)?;
     let written = args.text("PATTERN");
     let regex = pattern::lines(written).map_err(Fault::usage)?;
-    let first = match (args.parsed("-count", parse_count)?, regex.find(&text)) {
-        (Some(wanted), _) if regex.find_iter(&text).count() != wanted => {
+    let first = match (args.parsed("-count", parse_count)?, matches(&regex, &text).next()) {
+        (Some(wanted), _) if matches(&regex, &text).count() != wanted => {
             let message =
-                format!("{} matches in {source}, not {wanted}", regex.find_iter(&text).count());
+                format!("{} matches in {source}, not {wanted}", matches(&regex, &text).count());
             return Err(
                 Fault::no(message).comparing(format!("{wanted} matches for `{written}`"), &text)
             );
@@ -88,6 +95,13 @@ fn search(state: &mut State, args: &Args, source: &str) -> Result {
     }
     if source == "stdout" && args.expectation == Expectation::Success {
         state.baselines.checked(written, |line| regex.is_match(line.as_bytes()));
+        // A check that would not hold with another status has asked for this one.
+        for status in state.visit.unexpected_statuses() {
+            let otherwise = String::from_utf8_lossy(&text).replace(&status.to_string(), "200");
+            if matches(&regex, otherwise.as_bytes()).next().is_none() {
+                state.visit.expect_status(status);
+            }
+        }
     }
     Ok(())
 }

@@ -23,6 +23,7 @@ mod matching;
 mod navigate;
 mod network;
 mod pattern;
+mod pitfalls;
 mod printing;
 mod read;
 mod rtc;
@@ -37,7 +38,6 @@ pub use added::{Added, Call, run_added};
 pub use args::Args;
 pub use check::{DEEPEST_SOURCE, Plan, Plans};
 pub use fault::{Fault, FaultKind};
-pub use flow::DEFAULT_GROUP;
 pub use go_notes::go_notes;
 pub use help::{describe, overview, reference_page};
 pub use instruction::Instruction;
@@ -62,6 +62,8 @@ pub struct Command {
     example: &'static str,
     /// Whether the line may end in `&`.
     background: bool,
+    /// Whether it succeeds where its locator finds nothing.
+    accepts_no_match: bool,
     pub run: Run,
     pub purpose: Purpose,
 }
@@ -99,6 +101,7 @@ impl Command {
             about: "",
             example: "",
             background: false,
+            accepts_no_match: false,
             purpose: if matches!(run, Run::Later(_)) { Purpose::Acts } else { Purpose::Other },
             run,
         }
@@ -122,6 +125,10 @@ impl Command {
 
     const fn background(self) -> Command {
         Command { background: true, ..self }
+    }
+
+    const fn accepting_no_match(self) -> Command {
+        Command { accepts_no_match: true, ..self }
     }
 
     const fn checks(self) -> Command {

@@ -1,8 +1,7 @@
 //! Commands that load pages.
 
 use super::signature::Param;
-use super::{Args, Command, Fault, FaultKind, Result, Run, State};
-use crate::browser::BrowserError;
+use super::{Args, Command, Fault, Result, Run, State};
 
 pub const COMMANDS: &[Command] = &[
     Command::new("navigate", &[Param::new("PATH")], Run::Later(|state, args| Box::pin(navigate(state, args))))
@@ -35,33 +34,13 @@ fn set_base_url(state: &mut State, args: &Args) -> Result {
 
 async fn navigate(state: &mut State, args: &Args) -> Result {
     let url = resolve(state.base_url.as_deref(), args.text("PATH"))?;
-    let app = state
-        .surroundings
-        .base_url
-        .clone()
-        .filter(|base| url.starts_with(base.trim_end_matches('/')));
     let (page, deadline) = state.page().await?;
-    page.navigate(&url, deadline).await.map_err(|error| match (&error, app) {
-        (BrowserError::Network { cause, .. }, Some(base)) if is_nobody_there(cause) => Fault::new(
-            FaultKind::AppDown,
-            format!("the app does not answer at {base} ({cause}). Start it, or correct `--url`"),
-        ),
-        _ => error.into(),
-    })
+    Ok(page.navigate(&url, deadline).await?)
 }
 
 async fn travel(state: &mut State, offset: isize) -> Result {
     let (page, deadline) = state.page().await?;
     Ok(if offset == 0 { page.reload(deadline).await } else { page.go(offset, deadline).await }?)
-}
-
-fn is_nobody_there(cause: &str) -> bool {
-    matches!(
-        cause,
-        "net::ERR_CONNECTION_REFUSED"
-            | "net::ERR_NAME_NOT_RESOLVED"
-            | "net::ERR_ADDRESS_UNREACHABLE"
-    )
 }
 
 fn resolve(base: Option<&str>, path: &str) -> Result<String> {

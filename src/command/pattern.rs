@@ -1,7 +1,7 @@
 //! Scripts write patterns in RE2's syntax. This bridges its differences from the regex crate's.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use regex::bytes::{Regex, RegexBuilder};
 
@@ -21,6 +21,53 @@ pub fn lines(pattern: &str) -> Result<Arc<Regex>, String> {
     }
     recent.insert(pattern.to_owned(), compiled.clone());
     Ok(compiled)
+}
+
+/// Refuses a pattern for lines that does not compile, or whose outcome is the same for any text.
+pub fn check(pattern: &str) -> Result<(), String> {
+    let regex = lines(pattern)?;
+    if pattern.is_empty() {
+        return Err(
+            "the pattern is empty, so it matches anything; `^$` matches an empty line".to_owned()
+        );
+    } else if regex.is_match(b"") && regex.find(b"\x01").is_some_and(|found| found.is_empty()) {
+        return Err("the pattern matches any text, since all of it is optional".to_owned());
+    }
+    match misplaced_anchor(&translate(pattern)) {
+        Some('$') => Err(
+            "`$` means the end of a line, so nothing can follow it. Write `\\$` for the sign, and a variable outside the quotes"
+                .to_owned(),
+        ),
+        Some(_) => Err("`^` means the start of a line, so nothing can come before it. Write `\\^` for the sign".to_owned()),
+        None => Ok(()),
+    }
+}
+
+/// A `$` before, or a `^` after, something that must be there and cannot be a line's end.
+fn misplaced_anchor(translated: &str) -> Option<char> {
+    static TOKEN: LazyLock<regex::Regex> = LazyLock::new(|| {
+        let token =
+            r"(?s)\(\?[a-zA-Z-]*[:)]|(?:\\.|\[\^?\]?(?:\\.|\[[^\]]*\]|[^\]])*\]|.)(?:[?*]|\{0)?";
+        regex::Regex::new(token).expect("a valid pattern")
+    });
+    let is_text = |token: &str| match token.strip_prefix('\\') {
+        Some(escaped) => {
+            escaped.len() == 1 && escaped.starts_with(|c: char| c.is_ascii_punctuation())
+        }
+        None if token.chars().count() == 1 => {
+            !token.starts_with(['\n', '(', ')', '|', '^', '$', '+', '?', '*', '{', '}'])
+        }
+        None => matches!(token, "[0-9]" | "[0-9A-Za-z_]"),
+    };
+    if !translated.trim_start_matches('^').trim_end_matches('$').contains(['^', '$']) {
+        return None;
+    }
+    let tokens = Vec::from_iter(TOKEN.find_iter(translated).map(|token| token.as_str()));
+    tokens.windows(2).find_map(|pair| match pair {
+        ["$", after] if is_text(after) => Some('$'),
+        [before, "^"] if is_text(before) => Some('^'),
+        _ => None,
+    })
 }
 
 /// A pattern in which `^` and `$` match at the ends of the text.
@@ -63,6 +110,10 @@ fn translate(pattern: &str) -> String {
                 (1, None)
             }
             ('[' | '&' | '~', Some(_)) => (1, Some(format!("\\{c}"))),
+            // A read gives a space for each of these.
+            ('\u{a0}' | '\u{2000}'..='\u{200a}' | '\u{202f}', None) => {
+                (c.len_utf8(), Some(format!("[ {c}]")))
+            }
             ('{', None) if !is_repetition(rest) => (1, Some(r"\{".to_owned())),
             _ => (c.len_utf8(), None),
         };
@@ -141,6 +192,19 @@ mod tests {
             );
         }
         assert_eq!(lines("a(").unwrap_err(), "the pattern is not valid: unclosed group");
+    }
+
+    #[test]
+    fn a_pattern_with_one_outcome_is_refused() {
+        for wrong in ["", "a|", "x?", "$5.00", "Total: $\\d+", "ok|$USD", "2^8", "(?i)$ 5"] {
+            assert!(check(wrong).is_err(), "{wrong}");
+        }
+        for right in [
+            "^$", r"\$5", "[$]5", "[^$]a", r"a$\n^b", r"a$\s*^b", "(a$|^b)", r"a$\r?", "a$ ?",
+            "(?m)^a", "(?i:^a)", "^[^,]*$", r"\A\n\z", r"[\d$]5", r"\Q$5\E", "a ?^b",
+        ] {
+            assert_eq!(check(right), Ok(()), "{right}");
+        }
     }
 
     #[test]

@@ -8,7 +8,7 @@ use crate::script::parse_duration;
 
 pub const COMMANDS: &[Command] = &[
     Command::new("text", &[LOCATOR], Run::Read(Reading::Text))
-        .about("Prints an element's rendered text, trimmed. It waits for the element to exist; one that is not displayed has no text.")
+        .about("Prints an element's text as a person reads it, trimmed. It waits for the element to exist; one that is not displayed, transparent or cut off has no text.")
         .example("text h1\nstdout '^Cart$'"),
     Command::new("html", &[LOCATOR], Run::Read(Reading::Html))
         .about("Prints an element's inner HTML. It waits for the element to exist.")
@@ -26,6 +26,7 @@ pub const COMMANDS: &[Command] = &[
         .about("Prints an attribute. It waits for the element to have it.")
         .example("attr link=Help target\nstdout _blank"),
     Command::new("count", &[LOCATOR], Run::Read(Reading::Count))
+        .accepting_no_match()
         .about("Prints how many elements match. Hidden ones count, unless LOC is a role.")
         .example("count .error\nstdout '^0$'"),
     Command::new("title", &[], Run::Read(Reading::Title)).about("Prints the page's title.").example("title\nstdout Shop"),
@@ -43,13 +44,14 @@ pub const COMMANDS: &[Command] = &[
         .checks()
         .aliases(&["waitVisible"])
         .flags(&[TIMEOUT])
-        .about("Waits until an element is visible.")
+        .about("Waits until some match is visible.")
         .example("wait-visible --timeout 30s .total"),
     Command::new("wait-not-visible", &[LOCATOR], Run::Later(|state, args| Box::pin(wait_until(state, args, false))))
         .checks()
+        .accepting_no_match()
         .aliases(&["waitNotVisible"])
         .flags(&[TIMEOUT])
-        .about("Waits until an element is hidden or gone. Like any check for absence, it lets the page's requests end first.")
+        .about("Waits until every match is hidden or gone. Like any check for absence, it first lets what the last action has set going end.")
         .example("wait-not-visible .spinner"),
 ];
 

@@ -41,10 +41,8 @@ pub const NAME: Param = Param::new("NAME").checked(|name| {
     }
 });
 pub const DURATION: Param = Param::new("DUR").checked(|text| parse_duration(text).map(drop));
-pub const PATTERN: Param = Param {
-    is_pattern: true,
-    ..Param::new("PATTERN").checked(|text| pattern::lines(text).map(drop))
-};
+pub const PATTERN: Param =
+    Param { is_pattern: true, ..Param::new("PATTERN").checked(pattern::check) };
 pub const TIMEOUT: Flag = Flag::with("--timeout", DURATION);
 
 pub fn parses<T: FromStr<Err = String>>(text: &str) -> std::result::Result<(), String> {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::command::{Added, DEFAULT_GROUP, Plan, Plans, Variables, go_notes};
+use crate::command::{Added, Plan, Plans, Variables, go_notes};
 use crate::record::{Draft, DraftFailure, MOST_FAILURES, ScriptRecord, Status};
 use crate::redact::{KnownSecrets, declared_in};
 use crate::script::Script;
@@ -39,16 +39,10 @@ impl Checked {
     ) -> Checked {
         let (plans, plan) = Plans::check(file, added);
         plans.all.iter().for_each(|plan| read_ahead(plan, &mut draft, variables, known));
-        let literals = |command, default| {
-            if plans.are_valid() {
-                plans.literals(command, "NAME", default)
-            } else {
-                BTreeSet::new()
-            }
-        };
+        let if_valid = |names| if plans.are_valid() { names } else { BTreeSet::new() };
         // An invalid script still counts as the one that should have saved its state.
         let saves = plans.literals("state save", "NAME", "");
-        let loads = literals("state load", "").difference(&saves).cloned().collect();
+        let loads = &if_valid(plans.literals("state load", "NAME", "")) - &saves;
         let uses_state = plans.use_command("state ");
         Checked {
             name: draft.name.clone(),
@@ -56,7 +50,7 @@ impl Checked {
             uses_state,
             saves,
             loads,
-            groups: literals("serial", DEFAULT_GROUP),
+            groups: if_valid(plans.groups()),
             plan,
             plans,
             draft,

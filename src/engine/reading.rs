@@ -36,14 +36,28 @@ pub async fn read_until_checks_hold(
     if binding.is_empty() {
         return Ok(());
     }
-    let all_negative = binding.iter().all(|check| check.line.expectation == Expectation::Failure);
+    let negative = Vec::from_iter(
+        binding.iter().copied().filter(|check| check.line.expectation == Expectation::Failure),
+    );
 
     let mut has_settled = false;
     loop {
-        let failing = rehearse(state, &binding);
-        let proves_absence = all_negative || (reading == Reading::Count && text == "0\n");
+        let mut failing = rehearse(state, &binding);
+        if failing.is_empty() && reading == Reading::Text && !negative.is_empty() {
+            // A text that a style shows in capitals is not absent as it is written either.
+            state.print(
+                page.read(Reading::TextAsWritten, locator.as_ref(), "", None, deadline).await?,
+            );
+            failing = rehearse(state, &negative);
+            if failing.is_empty() {
+                state.print(text.clone());
+            }
+        }
+        let is_nothing = text == if reading == Reading::Count { "0\n" } else { "\n" };
+        let proves_absence = negative.len() == binding.len() || is_nothing;
         match failing.as_slice() {
             [] if proves_absence && !has_settled => page.settle(deadline).await?,
+            [] if proves_absence => return Ok(page.check_absence_is_proof()?),
             [] => return Ok(()),
             checks if reading.only_grows() && checks.iter().any(|check| check.forbids_match()) => {
                 return Ok(());

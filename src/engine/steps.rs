@@ -12,8 +12,8 @@ use super::filmstrip::Filmstrip;
 use super::reading::read_until_checks_hold;
 use crate::browser::Deadline;
 use crate::command::{
-    Args, Command, DEEPEST_SOURCE, Fault, Instruction, Plan, Plans, Purpose, Result, Run, State,
-    finish_jobs, run_added,
+    Args, Command, DEEPEST_SOURCE, Fault, FaultKind, Instruction, Plan, Plans, Purpose, Result,
+    Run, State, finish_jobs, run_added,
 };
 use crate::record::{Draft, DraftFailure, DraftStep, Outcome, Status};
 use crate::redact::{KnownSecrets, Secret, declared_in};
@@ -53,6 +53,7 @@ type Entry = (Arc<Plan>, Option<Vec<String>>);
 
 impl Runner {
     pub fn new(state: State, draft: Draft, plans: Plans, known: KnownSecrets) -> Runner {
+        state.surroundings.base_url.iter().for_each(|url| state.visit.expect_app_at(url));
         Runner {
             state,
             draft: Draft { checks: Some(0), ..draft },
@@ -69,7 +70,8 @@ impl Runner {
     }
 
     pub async fn run_to_end(&mut self, plan: Arc<Plan>) {
-        if self.run(plan, 0).await.is_continue() {
+        let _ = self.run(plan, 0).await;
+        if self.draft.status == Status::Passed {
             self.state
                 .visit
                 .await_late_errors(Deadline::after(self.state.surroundings.timeout))
@@ -219,6 +221,12 @@ impl Runner {
                 .await
             }
         };
+        let has_found_nothing = args.expectation == Expectation::Failure
+            && (args.get("LOC").is_some() || matches!(run, Run::Read(_)))
+            && outcome.as_ref().is_err_and(|fault| fault.kind == FaultKind::No);
+        if let Some(page) = state.visit.open_page().filter(|_| has_found_nothing) {
+            page.check_absence_is_proof()?;
+        }
         // A background job is judged when it ends.
         if !(args.background && outcome.is_ok()) {
             state.log.notes.extend(
@@ -231,8 +239,9 @@ impl Runner {
     }
 
     fn source(&mut self, from: &Plan, args: &Args) -> Result<Option<Entry>> {
-        let known_before = self.plans.all.len();
-        let plan = self.plans.source(args.text("PATH"), from).map_err(Fault::usage)?;
+        let (known_before, groups) = (self.plans.all.len(), self.plans.groups());
+        let plan = self.plans.source(args.text("PATH"), from, &self.state.work);
+        let plan = plan.map_err(Fault::usage)?;
         for new in &self.plans.all[known_before..] {
             read_ahead(new, &mut self.draft, &self.state.variables, &self.known);
             self.draft.failures.extend(mistakes(new));
@@ -242,6 +251,12 @@ impl Runner {
         }
         match (args.get("-as"), args.get("ARG")) {
             _ if !self.plans.are_valid() => Err(Fault::usage("the sourced file has mistakes")),
+            _ if self.plans.all.len() > known_before && self.plans.groups() != groups => {
+                Err(Fault::usage(
+                    "the sourced file has a `serial` line, which comes too late to keep this script \
+                     apart from others. Put that line into the script itself as well",
+                ))
+            }
             (Some(_), Some(_)) => {
                 Err(Fault::usage("with `-as`, the arguments go on the line that uses the command"))
             }
@@ -354,7 +369,8 @@ impl Runner {
     }
 
     /// Ends the background jobs, and adds what they printed to the last step. Then fails the script
-    /// if one of them has failed, or if it has made a baseline that it did not expect.
+    /// if one of them has failed, a dialog has not come, or it has made a baseline that it did not
+    /// expect.
     pub async fn finish(&mut self) {
         let outcome = finish_jobs(&mut self.state).await;
         let (stdout, stderr) = self.state.log.printed.take().unwrap_or_default();
@@ -363,9 +379,14 @@ impl Runner {
         {
             last.notes.push(format!("[background]\n{stdout}{stderr}").trim_end().to_owned());
         }
-        let new_baselines =
-            self.state.baselines.verdict().filter(|_| self.draft.status == Status::Passed);
-        if let Some((step, fault)) = outcome.err().or(new_baselines)
+        let unused_answer = self.state.visit.unused_dialog_answer().map(|step| {
+            let message =
+                "no dialog has opened to take this answer. If one need not, put `?` first";
+            (step, Fault::failed(message))
+        });
+        let unmet = unused_answer.or(self.state.baselines.verdict());
+        let unmet = unmet.filter(|_| self.draft.status == Status::Passed);
+        if let Some((step, fault)) = outcome.err().or(unmet)
             && self.draft.failures.is_empty()
         {
             let (file, line) =

@@ -16,6 +16,8 @@ pub struct Line {
     pub background: bool,
     /// The word that began a trailing comment, when it looks like an unquoted `#id`.
     pub cut_selector: Option<Range<usize>>,
+    /// Whether that word is a number, or all of the comment, and so more likely part of the text.
+    pub is_cut_short: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -75,7 +77,12 @@ impl Line {
             };
         }
         let background = words.len() > 1 && words.pop_if(|word| word.is_bare("&")).is_some();
+        let is_cut_short = cut_selector.as_ref().is_some_and(|word| {
+            text[word.start + 1..].starts_with(char::is_numeric)
+                || text[word.end..].trim().is_empty()
+        });
         Ok(Some(Line {
+            is_cut_short,
             expectation,
             conditions,
             background,
@@ -107,6 +114,7 @@ impl Line {
             arguments,
             background: false,
             cut_selector: None,
+            is_cut_short: false,
         }
     }
 }

@@ -17,6 +17,17 @@ pub const FLAGS: &[&str] = &[
     // `RenderDocument` builds a new compositor for each document. `ScriptStreaming` compiles a
     // script again although the process has it, and the code cache would be wiped before its use.
     "--disable-features=MediaRouter,OptimizationHints,PaintHolding,RenderDocument,ScriptStreaming,Translate",
+    // A mocked page counts as a public one, which could then not reach a server on this machine.
+    "--disable-features=LocalNetworkAccessChecks",
+    // A page that is fetched ahead would get past mocks, blocks and being offline.
+    "--disable-features=NoStatePrefetch,Prerender2,Prerender2FallbackPrefetchSpecRules",
+    "--enable-features=PrefetchMultipleActiveSetSizeLimitForBase:prefetch_multiple_active_set_size_limit_for_base_value/0",
+    // The headless shell has neither. A page in that cache also sends requests that nobody hears of.
+    "--disable-auto-reload",
+    "--disable-back-forward-cache",
+    // A desktop has a mouse.
+    "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
+    "--window-size=1280,720",
     "--v8-cache-options=none",
     "--enable-features=NetworkServiceInProcess2",
     "--password-store=basic",
@@ -38,6 +49,14 @@ pub const FLAGS: &[&str] = &[
     "--hide-scrollbars",
     "--mute-audio",
 ];
+
+/// Has a full browser do as the headless shell does: take third-party cookies, download a PDF, and
+/// fetch no page ahead.
+pub const PREFERENCES: &str = r#"{
+    "profile": {"cookie_controls_mode": 0},
+    "plugins": {"always_open_pdf_externally": true},
+    "net": {"network_prediction_options": 2}
+}"#;
 
 /// They grant the camera and microphone to every page, so they get a browser of their own.
 pub const MEDIA_FLAGS: [&str; 3] = [

@@ -8,19 +8,88 @@
  */
 function firstBox(element) {
   const boxes = [...extent(element).getClientRects()];
-  return boxes.find((box) => box.width > 0 && box.height > 0) ?? element.getBoundingClientRect();
+  return boxes.find((box) => box.width > 0 && box.height > 0) ?? boundsOf(element);
 }
 
 /**
- * The middle of the part that lies in the viewport.
+ * What the screen shows of the viewport. A phone shows only a part of a page that is too wide.
+ * @returns {Edges}
+ */
+function screenEdges() {
+  if (window !== top || !visualViewport)
+    return { left: 0, top: 0, right: innerWidth, bottom: innerHeight };
+  const { offsetLeft, offsetTop, width, height } = visualViewport;
+  return {
+    left: offsetLeft,
+    top: offsetTop,
+    right: offsetLeft + width,
+    bottom: offsetTop + height,
+  };
+}
+
+/**
+ * Where input must go for a point of the viewport.
+ * @param {Point} point
+ */
+function onScreen({ x, y }) {
+  const { left, top } = screenEdges();
+  return { x: x - left, y: y - top };
+}
+
+/**
+ * The part of an element's first box that is on the screen.
+ * @param {Element} element
+ */
+function shownPart(element) {
+  const [box, screen] = [clip(drawnAs(element), firstBox(element), false), screenEdges()];
+  const [left, right] = [Math.max(box.left, screen.left), Math.min(box.right, screen.right)];
+  const [top, bottom] = [Math.max(box.top, screen.top), Math.min(box.bottom, screen.bottom)];
+  const isShown = !box.by && left < right && top < bottom;
+  return isShown ? new DOMRect(left, top, right - left, bottom - top) : null;
+}
+
+/**
+ * The middle of the part that is on the screen.
  * @param {Element} element
  * @returns {Point | null}
  */
 function aimPoint(element) {
-  const box = firstBox(element);
-  const [left, right] = [Math.max(box.left, 0), Math.min(box.right, innerWidth)];
-  const [top, bottom] = [Math.max(box.top, 0), Math.min(box.bottom, innerHeight)];
-  return left < right && top < bottom ? { x: (left + right) / 2, y: (top + bottom) / 2 } : null;
+  const part = shownPart(element);
+  return part && { x: part.x + part.width / 2, y: part.y + part.height / 2 };
+}
+
+/**
+ * A point of a shape that may have nothing at its middle: a ring, a curve, an area of an image map.
+ * @param {Element} element
+ * @param {(top: Element) => boolean} isAccepted
+ */
+function pointOnShape(element, isAccepted) {
+  const [middle, part] = [aimPoint(element), shownPart(element)];
+  const hits = (/** @type {Point} */ point) => {
+    const top = topmostAt(point);
+    return top !== null && isAccepted(top);
+  };
+  const isShaped =
+    element instanceof SVGElement ||
+    element instanceof HTMLAreaElement ||
+    getComputedStyle(element).clipPath !== "none";
+  if (!middle || !part || !isShaped || hits(middle)) return middle;
+  const shares = [4, 3, 5, 2, 6, 1, 7, 0, 8].map((step) => (step + 0.5) / 9);
+  const grid = shares.flatMap((across) =>
+    shares.map((down) => ({ x: part.x + part.width * across, y: part.y + part.height * down })),
+  );
+  const shapes = [element, ...inside([element])].filter((it) => it instanceof SVGGeometryElement);
+  const outlines = shapes
+    .filter(isVisible)
+    .slice(0, 10)
+    .flatMap((shape) =>
+      shares.map((share) => {
+        const point = shape.getPointAtLength(shape.getTotalLength() * share);
+        const { x, y } = point.matrixTransform(shape.getScreenCTM() ?? undefined);
+        return { x, y };
+      }),
+    );
+  return [...grid, ...outlines].find(hits) ?? middle;
 }
 
 /** @param {Point} point */
@@ -69,6 +138,16 @@ async function staysInPlace(element) {
 }
 
 /**
+ * Tries the wheel on a box that cuts an element off. Returns what is wrong until that has helped.
+ * @param {Element} element
+ * @param {Element} box
+ */
+function reachBehind(element, box) {
+  turnWheelTowards(drawnAs(element), boundsOf(element), box);
+  return `is cut off by ${describe(box)}, which a person cannot scroll`;
+}
+
+/**
  * Scrolls until the element is on top at a point, if some position allows that.
  * @param {Element} element
  * @param {() => Point | null} aim
@@ -77,20 +156,23 @@ async function staysInPlace(element) {
  */
 function expose(element, aim, isAccepted) {
   let problem = "";
-  for (const block of /** @type {const} */ ([null, "center", "end", "start", "point"])) {
-    const far = block === "point" && aim();
-    // A part of a tall frame is reached by none of the usual positions.
-    if (far)
-      scrollBy({ left: far.x - innerWidth / 2, top: far.y - innerHeight / 2, behavior: "instant" });
-    else if (block && block !== "point")
-      element.scrollIntoView({ block, inline: block, behavior: "instant" });
+  const shown = drawnAs(element);
+  const { by } = clip(shown, boundsOf(element), true);
+  if (by) return reachBehind(element, by);
+  for (const block of /** @type {const} */ ([null, "center", "end", "start", "nearest", "point"])) {
+    // A part of a tall frame or picture is reached by none of the usual positions.
+    if (block === "point") {
+      const { x, y } = aim() ?? boundsOf(element);
+      const way = { left: x - innerWidth / 2, top: y - innerHeight / 2 };
+      keepingLocked(shown, () => scrollBy({ ...way, behavior: "instant" }));
+    } else if (block) scrollToShow(shown, block);
     const point = aim();
     const top = point && topmostAt(point);
     if (!point || !top) continue;
     if (isAccepted(top)) return { point, scrolled: block !== null };
     if (block === "center" || !problem) problem = `is covered by ${describe(top)}`;
   }
-  return problem || "is outside the viewport";
+  return problem || "is outside the viewport, and no scrolling brings it in";
 }
 
 /**
@@ -111,9 +193,7 @@ async function actionable(locator, intent) {
     new Setback("stuck", `\`${locator.text}\` ${reason}`);
   const look = () => {
     const element = existing(locator);
-    // A styled checkbox is often drawn by its label alone.
-    const isBox = element.matches("input:is([type=checkbox], [type=radio])");
-    const faces = (isBox ? withLabels(element) : [element]).filter(isVisible);
+    const faces = facesOf(element).filter(isVisible);
     if (faces.length === 0) throw stuck("is not visible");
     if (intent !== "hover" && intent !== "drop" && !isEnabled(element)) throw stuck("is disabled");
     const isAccepted = (/** @type {Element} */ top) =>
@@ -121,13 +201,14 @@ async function actionable(locator, intent) {
       (intent === "drop" && isDragged(top));
     let problem = "";
     for (const face of faces) {
-      const exposed = expose(face, () => aimPoint(face), isAccepted);
+      const exposed = expose(face, () => pointOnShape(face, isAccepted), isAccepted);
       if (typeof exposed !== "string") return { element, face, ...exposed };
       problem ||= exposed;
     }
     throw stuck(problem);
   };
   const before = look();
+  await reactionTime(before.element);
   const still = await staysInPlace(before.face);
   const after = look();
   // An equal node in the same place is as good: some pages draw themselves anew in each frame.
@@ -161,7 +242,7 @@ function fromFrame(frame, { x, y }) {
   };
 }
 
-/** @typedef {"landed" | "refused" | "unseen" | {swallowed: string}} Landing */
+/** @typedef {"landed" | "refused" | "unseen" | {swallowed: string} | {cut: number}} Landing */
 
 /**
  * Whether a control has moved from under the mouse between press and release, and so gets no
@@ -198,13 +279,13 @@ function guard(types, isForElement, goesIntoFrame) {
     hasClicked ||= event.type === "click";
     if (landing === "unseen") {
       // A release alone means that the press went to another frame.
-      const isStart = !/^(pointerup|mouseup|click)$/.test(event.type);
+      const isStart = !/^(pointerup|touchend|mouseup|click)$/.test(event.type);
       landing = isStart && isForElement(path) ? "landed" : { swallowed: describe(path[0]) };
     } else if (landing === "landed" && !isForElement(path) && !hasClicked && hasDodged(event)) {
       landing = { swallowed: describe(path[0]) };
     }
     if (landing === "landed") return;
-    event.preventDefault();
+    if (event.cancelable) event.preventDefault();
     event.stopImmediatePropagation();
   };
   for (const type of types) addEventListener(type, inspect, { capture: true, signal: stop.signal });

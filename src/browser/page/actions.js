@@ -4,7 +4,10 @@
 
 /** @type {Partial<Record<Intent, string[]>>} The events that each intent's input causes. */
 const GUARDED = {
-  press: ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "dblclick"],
+  press: [
+    ...["pointerdown", "touchstart", "mousedown"],
+    ...["pointerup", "touchend", "mouseup", "click", "dblclick"],
+  ],
   hover: ["pointermove", "mousemove"],
   type: ["keydown", "keypress", "beforeinput", "keyup"],
 };
@@ -51,26 +54,25 @@ function pick(input, text) {
 }
 
 /**
- * Focuses an element, with its text selected or the caret at its end.
+ * Gives an element the focus. The caret goes to the end of its text, unless the page puts it
+ * elsewhere, or it has the focus already.
  * @param {Element} element
- * @param {boolean} selectAll
  * @returns {Element} what has the focus: for part of an editable text, the whole
  */
-function focusFor(element, selectAll) {
+function focusAtEnd(element) {
   const editable = ancestry(element).findLast(
     (each) => each instanceof HTMLElement && each.isContentEditable,
   );
   const focused = isTextField(element) ? element : (editable ?? element);
-  const hadFocus = focused.matches(":focus");
+  if (focused.matches(":focus")) return focused;
+  // Email and number fields have no selection range to set, but their caret can be moved.
+  const hasRange = isTextField(element) && element.selectionStart !== null;
+  if (hasRange) element.setSelectionRange(element.value.length, element.value.length);
   if (focused instanceof HTMLElement || focused instanceof SVGElement)
     focused.focus({ preventScroll: true });
-  if (!focused.matches(":focus") || (hadFocus && !selectAll && !isTextField(element)))
-    return focused;
-  if (isTextField(element)) element.select();
-  else if (editable) getSelection()?.selectAllChildren(element);
-  // Email and number fields have no selection range to set, but their caret can be moved.
-  if (!selectAll && (editable || isTextField(element)))
-    getSelection()?.modify("move", "forward", "documentboundary");
+  if (hasRange || !focused.matches(":focus") || !(editable || isTextField(element))) return focused;
+  if (!isTextField(element)) getSelection()?.selectAllChildren(element);
+  getSelection()?.modify("move", "forward", "documentboundary");
   return focused;
 }
 
@@ -110,18 +112,23 @@ async function attempt(control, act) {
 }
 
 /**
- * Has the guard also report a field that takes none of the text. One that takes it and then
- * empties itself, as a tag field does, is fine.
+ * Has the guard also report a field that takes none of the text, or only its start. One that takes
+ * it and then empties itself, as a tag field does, is fine.
  * @param {HTMLInputElement | HTMLTextAreaElement} field
+ * @param {string} text
  */
-function watchRefusal(field) {
+function watchRefusal(field, text) {
   const [end, stop] = [endGuard, new AbortController()];
+  const { maxLength } = field;
+  const isTooLong = maxLength >= 0 && text.length > maxLength && field.type !== "number";
   addEventListener("input", () => stop.abort(), { capture: true, signal: stop.signal });
   endGuard = () => {
-    const isRefused = !stop.signal.aborted && field.value === "";
+    const hasTaken = stop.signal.aborted;
     stop.abort();
     const landing = end();
-    return landing === "landed" && isRefused ? "refused" : landing;
+    if (landing !== "landed") return landing;
+    if (!hasTaken && field.value === "") return "refused";
+    return hasTaken && isTooLong ? { cut: maxLength } : landing;
   };
 }
 
@@ -129,14 +136,20 @@ function watchRefusal(field) {
  * @param {Element} element
  * @param {string} text
  * @param {boolean} replaces
+ * @returns {"text" | "password" | "file" | "picker" | "editor"}
  */
 function focusField(element, text, replaces) {
   const type = inputType(element);
   if (type === "file" && !replaces) return "file";
   if (isTextField(element) && element.readOnly) throw new Setback("stuck", "is read-only");
-  if (replaces) {
-    const isEditable = element instanceof HTMLElement && element.isContentEditable;
-    if (isTextField(element) ? NOT_TEXT.includes(type) : !isEditable) {
+  const isField = isTextField(element) || element.matches(":read-write");
+  const takesOwnKeys = element.matches(`${FRAMES}, html, body, a[href], button, select`);
+  const keepsKeys = !replaces && element.hasAttribute("tabindex") && !editContextOf(element);
+  const input = isField || takesOwnKeys || keepsKeys ? undefined : inputBehind(element);
+  if (input && isTextField(input) && !isHiddenInput(input))
+    return focusField(input, text, replaces);
+  if (replaces && !input) {
+    if (!isField || NOT_TEXT.includes(type)) {
       throw new Setback("misuse", `${describe(element)} is not a field that takes text`);
     }
     if (type === "number" && Number.isNaN(Number(text))) {
@@ -148,11 +161,21 @@ function focusField(element, text, replaces) {
       return "picker";
     }
   }
-  const focused = focusFor(element, replaces);
+  // An editor keeps its own caret.
+  if (input instanceof HTMLElement && isHiddenInput(input)) input.focus({ preventScroll: true });
+  const focused = focusAtEnd(input ?? element);
   if (!focused.matches("body, :focus, iframe"))
     throw new Setback("stuck", "does not keep the focus");
   guard(GUARDED.type ?? [], (path) => path.includes(focused), focused.matches(FRAMES));
-  if (replaces && text && isTextField(element)) watchRefusal(element);
+  if (!replaces) return type === "password" ? "password" : "text";
+  if (input) {
+    const context = editContextOf(input);
+    context?.updateSelection(0, context.text.length);
+    return "editor";
+  }
+  if (isTextField(element)) element.select();
+  else getSelection()?.selectAllChildren(element);
+  if (text && isTextField(element)) watchRefusal(element, text);
   return type === "password" ? "password" : "text";
 }
 
@@ -187,7 +210,7 @@ function choose(element, choice) {
   return option.value;
 }
 
-const CHECKABLE = "input:is([type=checkbox], [type=radio]), [aria-checked]";
+const CHECKABLE = `${BOXES}, [aria-checked]`;
 /** @type {Element | undefined} The box that was last asked about before a click. */
 let lastBox;
 /** @type {DragEvent | undefined} */
@@ -217,7 +240,8 @@ const actionCalls = {
             .some((each) => path.includes(each));
         guard(GUARDED[intent] ?? [], isForElement, topmostAt(point)?.matches(FRAMES) ?? false);
       }
-      return point;
+      const isBusy = document.querySelector(":is(html, body)[aria-busy=true]") !== null;
+      return { point: onScreen(point), age: ageOf(element), isBusy };
     }),
 
   // Looks once: the point is only right for as long as nothing moves inside the frame.
@@ -238,7 +262,7 @@ const actionCalls = {
     const exposed = (await staysInPlace(frame)) ? look() : "is in a frame that is still moving";
     if (typeof exposed === "string") throw new Setback("stuck", `\`${locator.text}\` ${exposed}`);
     guard(GUARDED[intent] ?? [], () => false, false);
-    return exposed.point;
+    return onScreen(exposed.point);
   },
 
   async landing() {
@@ -279,8 +303,7 @@ const actionCalls = {
     attempt(
       "input, textarea, select, button, a[href], [tabindex], [contenteditable]",
       (element) => {
-        if (element instanceof HTMLElement || element instanceof SVGElement) element.focus();
-        if (!element.matches(":focus, iframe"))
+        if (!focusAtEnd(element).matches(":focus, iframe"))
           throw new Setback("stuck", "does not keep the focus");
       },
     ),
@@ -329,10 +352,18 @@ const actionCalls = {
     persist(end, () => {
       const element = existing(locator);
       if (!isRendered(element)) throw new Setback("stuck", `\`${locator.text}\` is not displayed`);
-      element.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
+      const { by } = isVisible(element) ? clip(element, boundsOf(element), true) : {};
+      if (by) throw new Setback("stuck", `\`${locator.text}\` ${reachBehind(element, by)}`);
+      scrollToShow(element, "center");
     }),
 
-  middle: () => nextFrame().then(() => ({ x: innerWidth / 2, y: innerHeight / 2 })),
+  /** The point itself if it is on the screen, and otherwise the middle of the screen. */
+  async pointOrMiddle(_, /** @type {Point?} */ point) {
+    await nextFrame();
+    const { left, right, top, bottom } = screenEdges();
+    const [width, height] = [right - left, bottom - top];
+    return point && point.x < width && point.y < height ? point : { x: width / 2, y: height / 2 };
+  },
 
   // Scrolling is animated, and starts a frame or two after the wheel.
   async rest(end) {
@@ -347,7 +378,7 @@ const actionCalls = {
     );
     while (quietFrames++ < 4 && performance.now() < end) await nextFrame();
     stop.abort();
-    return [scrollX, scrollY];
+    return [visualViewport?.pageLeft, visualViewport?.pageTop];
   },
 
   /** Returns whether an HTML5 drag is to be expected. */

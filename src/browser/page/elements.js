@@ -40,9 +40,22 @@ function allRoots() {
   return [document, ...inside([document]).flatMap((each) => each.shadowRoot ?? [])];
 }
 
+/**
+ * Text as a person reads it: a no-break or thin space is a space, and a soft hyphen or a
+ * zero-width space is nothing.
+ * @param {string} text
+ */
+function asRead(text) {
+  return text
+    .replace(/[\u00a0\u2000-\u200a\u202f]/g, " ")
+    .replace(/[\u00ad\u200b\u2060\ufeff]/g, "");
+}
+
 /** @param {string | null} text */
 function collapse(text) {
-  return (text ?? "").replace(/\s+/g, " ").trim();
+  return asRead(text ?? "")
+    .replace(/\s+/g, " ")
+    .trim();
 }
 
 /**
@@ -56,9 +69,49 @@ function extent(element) {
   return content;
 }
 
+/**
+ * The picture that an area of an image map lies on. Any other element stands for itself.
+ * @param {Element} element
+ */
+function drawnAs(element) {
+  const map = element instanceof HTMLAreaElement && element.closest("map");
+  if (!map) return element;
+  const root = /** @type {ParentNode} */ (element.getRootNode());
+  return root.querySelector(`img[usemap="#${CSS.escape(map.name || map.id)}"]`) ?? element;
+}
+
+/**
+ * An element's bounding box. Chrome leaves a shape's stroke out of it, and gives an area none.
+ * @param {Element} element
+ */
+function boundsOf(element) {
+  const box = extent(drawnAs(element)).getBoundingClientRect();
+  if (element instanceof HTMLAreaElement) return boundsOfArea(element, box);
+  const isThin = element instanceof SVGGraphicsElement && box.width > 0 !== box.height > 0;
+  if (!isThin) return box;
+  const isStroked = (/** @type {Element} */ each) => getComputedStyle(each).stroke !== "none";
+  const edge = [element, ...inside([element])].some(isStroked) ? 0.5 : 0;
+  return new DOMRect(box.x - edge, box.y - edge, box.width + 2 * edge, box.height + 2 * edge);
+}
+
+/**
+ * @param {HTMLAreaElement} area
+ * @param {DOMRect} picture
+ */
+function boundsOfArea({ shape, coords }, picture) {
+  const numbers = coords.match(/-?[\d.]+/g)?.map(Number) ?? [];
+  if (numbers.length < 3) return picture;
+  const [x, y, radius] = numbers;
+  const corners = /^circ/i.test(shape) ? [x - radius, y - radius, x + radius, y + radius] : numbers;
+  const [xs, ys] = [0, 1].map((axis) => corners.filter((_, at) => at % 2 === axis));
+  const [left, top] = [Math.min(...xs), Math.min(...ys)];
+  const [width, height] = [Math.max(...xs) - left, Math.max(...ys) - top];
+  return new DOMRect(picture.x + left, picture.y + top, width, height);
+}
+
 /** @param {Element} element */
 function isVisible(element) {
-  const { width, height } = extent(element).getBoundingClientRect();
+  const { width, height } = boundsOf(element);
   return (
     width > 0 &&
     height > 0 &&
@@ -85,9 +138,8 @@ function ancestry(element) {
 function isRendered(element) {
   const hasOwnBox = (/** @type {Element} */ each) =>
     getComputedStyle(each).display !== "contents" && !each.matches("select :not([hidden])");
-  return (
-    element.checkVisibility() || (ancestry(element).find(hasOwnBox)?.checkVisibility() ?? false)
-  );
+  if (drawnAs(element).checkVisibility()) return true;
+  return ancestry(element).find(hasOwnBox)?.checkVisibility() ?? false;
 }
 
 /**
@@ -128,6 +180,8 @@ function openModal() {
 function isTextField(element) {
   return element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement;
 }
+
+const BOXES = "input:is([type=checkbox], [type=radio])";
 
 /** @param {Element} element */
 function labelsOf(element) {
@@ -172,7 +226,28 @@ function renderedText(root) {
       .replace(/\s*\n\s*/g, "\n")
       .replace(/ +/g, " ");
   };
-  return textOf(root).trim();
+  return asRead(textOf(root)).trim();
+}
+
+/** @param {Element} element */
+function isTransformed(element) {
+  return getComputedStyle(element).textTransform !== "none";
+}
+
+/**
+ * The rendered text, with what `text-transform` has changed spelled as in the markup.
+ * @param {Element} root
+ */
+function textAsWritten(root) {
+  const drawn = renderedText(root);
+  const all = [root, ...inside([root])].filter((each) => isTransformed(each) && isRendered(each));
+  const nodes = all.flatMap(drawnChildren).filter((node) => node instanceof Text);
+  return nodes.reduce((text, { data }) => {
+    const written = collapse(data);
+    const capitalized = written.replace(/(?<![\p{L}'’])\p{L}/gu, (first) => first.toUpperCase());
+    const spellings = written ? [written.toUpperCase(), written.toLowerCase(), capitalized] : [];
+    return spellings.reduce((text, each) => text.replaceAll(each, () => written), text);
+  }, drawn);
 }
 
 /**

@@ -4,11 +4,7 @@
 
 /** @type {Calls} */
 const calls = {
-  turn: () => nextTask(),
-  frame: () =>
-    nextTask()
-      .then(nextFrame)
-      .then(() => nextTask()),
+  ...settlingCalls,
   ...actionCalls,
   ...readCalls,
   ...roleCalls,
@@ -42,7 +38,7 @@ const helper = {
         if (error.frame.matches("[loading=lazy]")) error.frame.setAttribute("loading", "eager");
         // A frame that is off screen gets no animation frames. Inside another, that cannot be told.
         if (name === "aim" && (window !== top || !aimPoint(error.frame))) {
-          error.frame.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
+          scrollToShow(error.frame, "nearest");
         }
         return { frame: error.used };
       }

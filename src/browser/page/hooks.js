@@ -1,30 +1,41 @@
+// Runs in the page's own world, at the start of each document. hooks.rs joins it with the files
+// whose functions it calls.
+
 /**
- * Runs in the page's own world, and tells what the protocol does not: how much WebAssembly it is
- * compiling or instantiating, and that it has left a request for later.
  * @param {string} binding the global function that reports to cdptest
+ * @param {boolean} hasOwnClipboard
  */
-function hook(binding) {
+function hook(binding, hasOwnClipboard) {
   const report = Reflect.get(globalThis, binding);
   if (!Reflect.deleteProperty(globalThis, binding) || !report) return;
-  if ("fetchLater" in globalThis) {
-    const watched = new Proxy(Reflect.get(globalThis, "fetchLater"), {
-      apply(original, self, args) {
-        report("fetchLater");
-        return Reflect.apply(original, self, args);
-      },
-    });
-    Reflect.set(globalThis, "fetchLater", watched);
-  }
-  if (!globalThis.WebAssembly) return;
+  watchTimers();
+  if (hasOwnClipboard) replaceClipboard(report);
+  // Chrome does not tell of such a request, which goes out when its page leaves.
+  intercept(globalThis, "fetchLater", (proceed) => {
+    report("fetchLater");
+    return proceed();
+  });
   const later = setTimeout;
   for (const name of ["compile", "compileStreaming", "instantiate", "instantiateStreaming"]) {
-    const watched = new Proxy(Reflect.get(WebAssembly, name), {
-      apply(original, self, args) {
-        report("1");
-        // The page's own continuation, which starts the app, runs before the timer.
-        return Reflect.apply(original, self, args).finally(() => later(report, 0, "-1"));
-      },
+    intercept(globalThis.WebAssembly, name, (proceed) => {
+      report("1");
+      // The page's own continuation, which starts the app, runs before the timer.
+      return proceed().finally(() => later(report, 0, "-1"));
     });
-    Reflect.set(WebAssembly, name, watched);
   }
+}
+
+/**
+ * Has `around` called in place of a built-in function, if there is one. It still looks built in.
+ * @param {object | undefined} owner
+ * @param {string} name
+ * @param {(proceed: () => any, args: any[]) => unknown} around
+ */
+function intercept(owner, name, around) {
+  const { apply } = Reflect;
+  if (!owner || !(name in owner)) return;
+  const watched = new Proxy(Reflect.get(owner, name), {
+    apply: (original, self, args) => around(() => apply(original, self, args), args),
+  });
+  Reflect.set(owner, name, watched);
 }

@@ -101,11 +101,64 @@ function byXpath(path, scope) {
 }
 
 /**
+ * The elements that have a name. Under `text-transform`, it may be spelled as drawn or as written.
+ * @param {Element[]} elements
+ * @param {(element: Element) => string[]} namesOf
+ * @param {string} name
+ * @param {boolean} wantsAll whether the other spelling counts beside an exact match
+ */
+function named(elements, namesOf, name, wantsAll) {
+  const wanted = collapse(name);
+  const capitals = wanted.toUpperCase();
+  const isAlike = (/** @type {string} */ each) =>
+    each.length <= capitals.length && each.toUpperCase() === capitals;
+  const alike = elements.filter((each) => namesOf(each).some(isAlike));
+  const exact = alike.filter((each) => namesOf(each).includes(wanted));
+  const isRespelled = (/** @type {Element} */ each) => {
+    const sources = [...withLabels(each), ...(each.ariaLabelledByElements ?? [])];
+    return [...sources, ...inside(sources)].some(isTransformed);
+  };
+  if (exact.length > 0 && !wantsAll) return exact;
+  return alike.filter((each) => exact.includes(each) || isRespelled(each));
+}
+
+/**
  * @param {Part} part
  * @param {ParentNode[]} scopes
+ * @param {boolean} byEye
+ */
+function byRole({ role, value }, scopes, byEye) {
+  const roleOf = (/** @type {Element} */ each) =>
+    accessible(each).computedRole || (byEye ? plainRole(each) : "");
+  const found = inside(scopes).filter((each) => roleOf(each) === role);
+  const modal = found.length > 0 ? openModal() : undefined;
+  // Chrome names nothing that it keeps from screen readers.
+  const namesOf = (/** @type {Element} */ each) =>
+    byEye && !isExposed(each, modal)
+      ? [collapse(accessible(each).computedName), plainName(each), ...shownNames(each)]
+      : [collapse(accessible(each).computedName)];
+  const matches = value === null ? found : named(found, namesOf, value, byEye);
+  return matches.filter((each) => isExposed(each, modal) || (byEye && !isAbsent(each)));
+}
+
+/**
+ * What a person might call an element.
+ * @param {Element} element
+ */
+function shownNames(element) {
+  const pictures = inside([element]).map((each) => each.getAttribute("alt") ?? each.ariaLabel);
+  const texts = [renderedText(element), pictures.filter(Boolean).join(" ")];
+  return [...texts.map(collapse), ...textsOf(element), ...labelTextsOf(element)];
+}
+
+/**
+ * @param {Part} part
+ * @param {ParentNode[]} scopes
+ * @param {boolean} byEye
  * @returns {Element[]}
  */
-function matchPart({ kind, value, role, index }, scopes) {
+function matchPart(part, scopes, byEye) {
+  const { kind, value, role, index } = part;
   if (kind === "nth") return [scopes.at(index)].filter((each) => each instanceof Element);
   if (kind === "ref") return namesakes(role, value).slice(index, index + 1);
   if (kind === "css" || kind === "xpath") {
@@ -123,18 +176,12 @@ function matchPart({ kind, value, role, index }, scopes) {
       );
     }
   }
-  if (kind === "role") {
-    const found = inside(scopes).filter(
-      (each) =>
-        accessible(each).computedRole === role &&
-        (value === null || collapse(accessible(each).computedName) === value),
-    );
-    const modal = found.length > 0 ? openModal() : undefined;
-    return found.filter((each) => isExposed(each, modal));
-  }
-  const found = inside(scopes).filter((each) => NAMES[kind]?.(each).includes(value));
+  if (kind === "role") return byRole(part, scopes, byEye);
+  const namesOf = NAMES[kind] ?? (() => []);
+  if (kind === "testid") return inside(scopes).filter((each) => namesOf(each).includes(value));
+  const found = named(inside(scopes), namesOf, value, byEye);
   // Of an element and a component or box around it, the inner one is meant.
-  const outer = new Set(kind === "testid" ? [] : found.flatMap((each) => ancestry(each).slice(1)));
+  const outer = new Set(found.flatMap((each) => ancestry(each).slice(1)));
   return found.filter((each) => !outer.has(each));
 }
 
@@ -150,7 +197,7 @@ function isByName({ kind, value }) {
  */
 function offered({ kind, role }, scopes) {
   const modal = openModal();
-  const byRole = (/** @type {Element} */ element) => {
+  const withRole = (/** @type {Element} */ element) => {
     const { computedRole } = accessible(element);
     const isLikely =
       computedRole === role || element.matches("a, button, input, select, textarea, [role]");
@@ -159,7 +206,7 @@ function offered({ kind, role }, scopes) {
       : [];
   };
   const all = inside(scopes).flatMap(
-    (each) => NAMES[kind]?.(each).map((name) => `${kind}=${name}`) ?? byRole(each),
+    (each) => NAMES[kind]?.(each).map((name) => `${kind}=${name}`) ?? withRole(each),
   );
   // Long names are left out whole, since a cut could leave half a secret.
   return [...new Set(all)]
@@ -170,15 +217,16 @@ function offered({ kind, role }, scopes) {
 /**
  * @param {Locator} locator
  * @param {boolean} wantsOne whether a name must be unique, and a match must exist
+ * @param {boolean} byEye whether a role also finds what is on screen but kept from screen readers
  * @returns {Element[]}
  */
-function findAll({ text, parts }, wantsOne) {
+function findAll({ text, parts }, wantsOne, byEye = false) {
   let found = /** @type {Element[]} */ ([]);
   parts.forEach((part, position) => {
     const scopes = position === 0 ? [document] : found;
     if (part.kind !== "nth" && found[0]?.matches("iframe, frame"))
       throw new IntoFrame(found[0], position);
-    found = matchPart(part, scopes);
+    found = matchPart(part, scopes, byEye);
     if (wantsOne && found.length === 0) {
       const wanted = `${part.role ?? part.kind}=${part.value}`;
       const missing = isByName(part) ? { wanted, offered: () => offered(part, scopes) } : undefined;

@@ -2,24 +2,32 @@
 
 /** @type {Record<string, (locator: Locator, name: string) => string>} */
 const readers = {
-  text: (locator) => renderedText(existing(locator)),
+  text(locator) {
+    const element = existing(locator);
+    return isUnreadable(element) ? "" : renderedText(element);
+  },
+  textaswritten(locator) {
+    const element = existing(locator);
+    return isUnreadable(element) ? "" : textAsWritten(element);
+  },
   html: (locator) => existing(locator).innerHTML,
   outerhtml: (locator) => existing(locator).outerHTML,
   innertext(locator) {
     const element = existing(locator);
     const isSimple = element instanceof HTMLElement && !element.shadowRoot && isRendered(element);
     // biome-ignore lint/performance/useDomNodeTextContent: the rendered text is what is asked for
-    return isSimple ? element.innerText : renderedText(element);
+    return isSimple ? asRead(element.innerText) : renderedText(element);
   },
   appearance(locator) {
-    const [element] = findAll(locator, false);
-    if (!element) return "absent";
-    if (!isVisible(element)) return whyHidden(element).slice(2);
-    return getComputedStyle(element).opacity === "0" ? "of opacity 0" : "visible";
+    const all = everyMatch(locator);
+    if (all.some(isSeen)) return "visible";
+    if (!all.every(isAbsent)) return "appearing";
+    return all.length > 0 ? whyNotSeen(all[0]) : "absent";
   },
-  count: (locator) => String(findAll(locator, false).length),
+  count: (locator) =>
+    String(findAll(locator, false).length || findAll(locator, false, true).length),
   snapshot: (locator) => snapshot(existing(locator)),
-  title: () => document.title,
+  title: () => asRead(document.title),
   url: () => location.href,
   attr(locator, name) {
     const value = existing(locator).getAttribute(name);
@@ -39,6 +47,43 @@ const readers = {
     throw new Setback("misuse", `${describe(element)} has no value; read it with \`text\``);
   },
 };
+
+/**
+ * All that a person could take a locator to mean.
+ * @param {Locator} locator
+ */
+function everyMatch(locator) {
+  const byEye = locator.parts.some((part) => part.kind === "role" || isByName(part));
+  return [...findAll(locator, false), ...(byEye ? findAll(locator, false, true) : [])];
+}
+
+/** @param {Element} element */
+function whyNotSeen(element) {
+  return isVisible(element) ? whyUnseen(element) : whyHidden(element).slice(2);
+}
+
+/** @param {Locator} locator */
+function demandSeen(locator) {
+  const found = findAll(locator, false);
+  const first = found.findIndex(isSeen);
+  if (first >= 0) {
+    // This refuses a name that several visible elements have.
+    if (locator.parts.some(isByName) && found.slice(first + 1).some(isSeen)) existing(locator);
+  } else if (!everyMatch(locator).some(isSeen)) {
+    const why = whyNotSeen(found[0] ?? existing(locator));
+    throw new Setback("stuck", `\`${locator.text}\` is not visible: ${why}`);
+  }
+}
+
+/** @param {Locator} locator */
+function demandAbsent(locator) {
+  const present = everyMatch(locator).find((each) => !isAbsent(each));
+  if (!present) return;
+  const state = isSeen(present)
+    ? "is still visible"
+    : "is appearing, or drawn by the box around it";
+  throw new Setback("stuck", `\`${locator.text}\` ${state}`);
+}
 
 /** @type {string | undefined} */
 let lastReading;
@@ -63,17 +108,16 @@ const readCalls = {
   visibility: (end, /** @type {Locator} */ locator, /** @type {boolean} */ wanted) =>
     persist(end, () => {
       try {
-        visible(locator);
+        (wanted ? demandSeen : demandAbsent)(locator);
       } catch (error) {
         // Nothing is visible in a frame that is not.
-        const isHiddenFrame = error instanceof IntoFrame && !isVisible(error.frame);
-        if (!wanted && (isHiddenFrame || (error instanceof Setback && error.kind === "stuck")))
-          return;
-        throw isHiddenFrame
-          ? new Setback("stuck", `the frame of \`${locator.text}\` is not visible`)
-          : error;
+        if (
+          !(error instanceof IntoFrame) ||
+          (wanted ? isSeen(error.frame) : !isAbsent(error.frame))
+        )
+          throw error;
+        if (wanted) throw new Setback("stuck", `the frame of \`${locator.text}\` is not visible`);
       }
-      if (!wanted) throw new Setback("stuck", `\`${locator.text}\` is still visible`);
     }),
 
   /**

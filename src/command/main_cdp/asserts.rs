@@ -27,7 +27,7 @@ pub const COMMANDS: &[Command] = &[
         Run::Later(|state, args| Box::pin(of_page(state, args, Reading::Appearance))),
     )
     .checks()
-    .about("Demands that the element is visible, and that its opacity is not 0."),
+    .about("Demands that some match is visible."),
     Command::new(
         "assert text",
         &[ONE_SELECTOR, TEXT],
@@ -60,27 +60,37 @@ pub const COMMANDS: &[Command] = &[
     .about("Demands that this header of its reply contains TEXT."),
 ];
 
+/// The text that is looked for.
+fn wanted(args: &Args) -> Result<&str> {
+    match args.get("TEXT") {
+        Some("") => Err(Fault::failed("the text is empty, so anything would contain it")),
+        text => Ok(text.unwrap_or_default()),
+    }
+}
+
 async fn of_page(state: &mut State, args: &Args, reading: Reading) -> Result {
-    let (locator, wanted) = (args.value("LOC")?, args.text("TEXT"));
+    let (locator, wanted) = (args.value("LOC")?, wanted(args)?);
     let (page, deadline) = state.page().await?;
+    let is_negated = args.expectation == Expectation::Failure;
     let (mut last, mut has_settled) = (None, false);
     loop {
         let seen = page.read(reading, Some(&locator), "", last.as_deref(), deadline).await?;
         let (holds, expected) = match reading {
             Reading::Count => (seen != "0\n", "1 match or more".to_owned()),
-            Reading::Appearance => (seen == "visible\n", "visible".to_owned()),
-            _ => (seen.contains(wanted), format!("a text that contains `{wanted}`")),
+            Reading::Appearance => {
+                (seen == "visible\n" || (is_negated && seen == "appearing\n"), "visible".to_owned())
+            }
+            _ => {
+                let as_written =
+                    page.read(Reading::TextAsWritten, Some(&locator), "", None, deadline);
+                let holds =
+                    seen.contains(wanted) || (is_negated && as_written.await?.contains(wanted));
+                (holds, format!("a text that contains `{wanted}`"))
+            }
         };
-        let is_decided = match args.expectation {
-            Expectation::Success => holds,
-            Expectation::Failure => !holds,
-            Expectation::Either => true,
-        };
+        let is_decided = args.expectation == Expectation::Either || holds != is_negated;
         // What is not there yet may be on its way.
-        if is_decided
-            && args.expectation == Expectation::Failure
-            && !std::mem::replace(&mut has_settled, true)
-        {
+        if is_decided && is_negated && !std::mem::replace(&mut has_settled, true) {
             page.settle(deadline).await?;
             last = None;
         } else if is_decided || deadline.has_passed() {
@@ -98,6 +108,10 @@ async fn of_page(state: &mut State, args: &Args, reading: Reading) -> Result {
 
 async fn of_request(state: &mut State, args: &Args) -> Result {
     super::traffic::recording(state)?;
+    wanted(args)?;
+    if let (Ok(status), Expectation::Success) = (args.text("CODE").parse(), args.expectation) {
+        state.visit.expect_status(status);
+    }
     let (page, deadline) = state.page().await?;
     loop {
         // A request that is under way is the last one.

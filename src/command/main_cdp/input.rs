@@ -6,7 +6,7 @@ use super::{ONE_SELECTOR, SELECTOR, TEXT, borrow};
 use crate::browser::{Button, Reading, Target};
 use crate::command::capture::keep_copy;
 use crate::command::signature::{DURATION, Param};
-use crate::command::{Args, Command, Fault, Result, Run, State};
+use crate::command::{Args, Command, Fault, Result, Run, State, act};
 use crate::script::parse_duration;
 
 pub const COMMANDS: &[Command] = &[
@@ -25,7 +25,7 @@ pub const COMMANDS: &[Command] = &[
     Command::new("set-range", &[ONE_SELECTOR, Param::new("TEXT").checked(check_number)], Run::Later(|state, args| Box::pin(set_range(state, args))))
         .about("Sets a slider to the nearest value that it takes."),
     Command::new("scroll", &[SELECTOR.optional()], Run::Later(|state, args| Box::pin(scroll(state, args))))
-        .about("Turns the wheel `up`, `down`, `left` or `right`, by 500 pixels or as many as follow; or scrolls an element to the middle. It sets `$SCROLL_X` and `$SCROLL_Y`."),
+        .about("Turns the wheel over the middle of the viewport `up`, `down`, `left` or `right`, by 500 pixels or as many as follow; or scrolls an element to the middle. It sets `$SCROLL_X` and `$SCROLL_Y`."),
     Command::new("download-dir", &[Param::new("DIR")], Run::Now(download_dir))
         .about("Sets where `wait-download` puts files, and `$DOWNLOAD_DIR`. A relative DIR lies in the work folder, and a masked copy of each file goes to DIR in the script's report folder."),
     Command::new("wait-download", &[Param::new("NAME"), DURATION.optional()], Run::Later(|state, args| Box::pin(wait_download(state, args))))
@@ -76,9 +76,9 @@ async fn set_range(state: &mut State, args: &Args) -> Result {
 async fn scroll(state: &mut State, args: &Args) -> Result {
     match args.text("LOC").split_once(' ') {
         Some((way @ ("up" | "down" | "left" | "right"), pixels)) => {
-            borrow("scroll", state, &args.with("LOC", way).with("PIXELS", pixels)).await
+            act::scroll(state, &args.with("LOC", way).with("PIXELS", pixels), false).await
         }
-        _ => borrow("scroll", state, args).await,
+        _ => act::scroll(state, args, false).await,
     }
 }
 

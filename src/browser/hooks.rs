@@ -1,0 +1,21 @@
+//! Puts page/hooks.js into the page's own world, where it sees what the protocol does not tell.
+
+use chromiumoxide::cdp::browser_protocol::page::AddScriptToEvaluateOnNewDocumentParams;
+use chromiumoxide::cdp::js_protocol::runtime::AddBindingParams;
+
+use super::connection::Session;
+
+/// The name under which the hooks report.
+pub const BINDING: &str = "cdptestHooks";
+const SOURCE: &str = concat!(
+    include_str!("page/timers.js"),
+    include_str!("page/clipboard.js"),
+    include_str!("page/hooks.js")
+);
+
+pub fn add(session: &Session, has_own_clipboard: bool) {
+    session.post(AddBindingParams::new(BINDING));
+    session.post(AddScriptToEvaluateOnNewDocumentParams::new(format!(
+        "(() => {{{SOURCE} hook({BINDING:?}, {has_own_clipboard}) }})()"
+    )));
+}
