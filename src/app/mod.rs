@@ -52,6 +52,8 @@ enum Health {
 pub struct AppWatch {
     health: watch::Sender<Health>,
     output: Arc<watch::Sender<Lines>>,
+    /// Where the processes that share a server tell each other their secrets.
+    pub ledger: Option<PathBuf>,
 }
 
 pub struct App {
@@ -65,7 +67,11 @@ pub struct App {
 impl App {
     /// Returns at once; `AppWatch::started` waits.
     pub async fn start(source: Option<Source>) -> std::io::Result<App> {
-        let watch = AppWatch { health: watch::Sender::new(Health::Up), output: Arc::default() };
+        let watch = AppWatch {
+            health: watch::Sender::new(Health::Up),
+            output: Arc::default(),
+            ledger: None,
+        };
         let mut app = App { url: None, watch: watch.clone(), _files: None, supervisor: None };
         let (stop, stopped) = oneshot::channel();
         match source {
@@ -77,6 +83,7 @@ impl App {
             Some(Source::Program(program)) => {
                 watch.health.send_replace(Health::Starting);
                 app.url = Some(program.url.clone());
+                app.watch.ledger = shared::ledger(&program);
                 let supervisor = match std::env::var_os(shared::RUN_ID) {
                     Some(_) => tokio::spawn(shared::supervise(program, watch, stopped)),
                     None => tokio::spawn(program::supervise(program, watch, stopped)),

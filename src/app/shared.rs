@@ -5,7 +5,7 @@
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Seek, SeekFrom};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use tokio::sync::oneshot;
 
@@ -17,10 +17,19 @@ pub const RUN_ID: &str = "NEXTEST_RUN_ID";
 const LOG: &str = "output";
 const STATUS: &str = "status";
 
-pub async fn supervise(program: Program, watch: AppWatch, stopped: oneshot::Receiver<()>) {
+fn folder_of(program: &Program) -> PathBuf {
     let mut key = DefaultHasher::new();
     (std::env::var_os(RUN_ID), &program.url, &program.command).hash(&mut key);
-    let folder = std::env::temp_dir().join(format!("cdptest-server-{:x}", key.finish()));
+    std::env::temp_dir().join(format!("cdptest-server-{:x}", key.finish()))
+}
+
+/// The file of the run's secrets. It lies beside the output that may hold them, and goes with it.
+pub fn ledger(program: &Program) -> Option<PathBuf> {
+    std::env::var_os(RUN_ID).map(|_| folder_of(program).join("secrets"))
+}
+
+pub async fn supervise(program: Program, watch: AppWatch, stopped: oneshot::Receiver<()>) {
+    let folder = folder_of(&program);
     let endpoint = Endpoint::of(&program.url).await;
     // In this order, a server that another process has just started is not taken for a stranger.
     if let Some(occupant) = endpoint.occupant().await.filter(|_| !folder.exists()) {

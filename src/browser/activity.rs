@@ -104,6 +104,9 @@ impl Page {
                 .shared
                 .journal
                 .send_modify(|journal| _ = journal.hear(session, event, &self.shared.journal)),
+            "DOMStorage.domStorageItemAdded" | "DOMStorage.domStorageItemUpdated" => {
+                self.shared.journal.send_modify(|journal| _ = journal.learn_from_storage(event))
+            }
             "Page.screencastFrame" => self.hear_frame(session, event.read()?)?,
             "Debugger.paused" => {
                 let answers = !self.holds_back(&self.activity.borrow(), session);

@@ -11,6 +11,7 @@ mod clipboard;
 mod complaints;
 mod connection;
 mod coverage;
+mod credentials;
 mod deadline;
 mod download;
 mod drag;

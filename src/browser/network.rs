@@ -18,7 +18,6 @@ use super::exchange::Exchange;
 use super::journal::Journal;
 use super::startup::Startup;
 use super::wire::Event;
-use crate::redact::is_sensitive;
 
 const MOST_LISTED: usize = 20;
 
@@ -80,7 +79,7 @@ pub struct Request {
     pub method: String,
     pub url: String,
     pub headers: HashMap<String, String>,
-    post_data: Option<String>,
+    pub post_data: Option<String>,
     #[serde(default)]
     post_data_entries: Vec<BodyPart>,
     pub has_post_data: Option<bool>,
@@ -213,11 +212,7 @@ impl Requests {
         journal: &watch::Sender<Journal>,
     ) -> Option<()> {
         let request = details.request.filter(|request| !request.url.starts_with("data:"))?;
-        for (name, value) in request.headers.iter().filter(|(name, _)| is_sensitive(name)) {
-            // The last word, which leaves out a scheme such as `Bearer`.
-            let token = value.rsplit(' ').next()?;
-            journal.send_modify(|journal| journal.learn_token(name.to_lowercase(), token));
-        }
+        journal.send_modify(|journal| journal.learn_from_request(&request));
         let loader_id = details.loader_id.unwrap_or_default();
         let kind = match details.r#type.as_deref() {
             // Streams never end.

@@ -84,6 +84,7 @@ impl Standing {
         session.post(page::EnableParams::default());
         session.post(runtime::EnableParams::default());
         session.post(network::EnableParams::default());
+        session.post(Raw::new("DOMStorage.enable", json!({})));
         // Chrome pauses a worker even if it is not attached, so it must be, to be let go.
         session.post(auto_attach(&["iframe", "worker", "worklet", "service_worker"]));
         inner.is_guest |= kind == Kind::Existing;

@@ -29,6 +29,7 @@ const SOURCE: &str = concat!(
     include_str!("page/visibility.js"),
     include_str!("page/editors.js"),
     include_str!("page/actionable.js"),
+    include_str!("page/passwords.js"),
     include_str!("page/actions.js"),
     include_str!("page/snapshot.js"),
     include_str!("page/outline.js"),

@@ -125,7 +125,9 @@ fn compare(state: &mut State, args: &Args, expand: bool) -> Result {
                     .comparing(format!("anything but {b}"), &actual))
             }
             Expectation::Success if a == "stdout" => {
-                state.baselines.checked(&String::from_utf8_lossy(&expected), |_| true);
+                state.baselines.checked(&String::from_utf8_lossy(&expected), |text| {
+                    text.as_bytes() == expected
+                });
                 Ok(())
             }
             _ => Ok(()),

@@ -77,8 +77,8 @@ impl From<&ReportError> for Refusal {
 impl Suite {
     pub fn load(found: Found, mut settings: Settings, invocation: Invocation) -> Suite {
         let inherited = inherited_variables();
-        let known = KnownSecrets::new(Redactor::for_environment(&inherited, &settings.allowlist));
-        known.learn(settings.tokens());
+        let environment = Redactor::for_environment(&inherited, &settings.allowlist);
+        let known = KnownSecrets::new(environment.with(&settings.tokens()));
         let mut variables = Variables::new(inherited, settings.allowlist.clone());
         variables.set_arguments(invocation.arguments());
         let run = invocation::new_run(&found, &settings, &known.redactor());

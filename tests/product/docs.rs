@@ -43,6 +43,7 @@ fn every_example_in_the_reference_and_the_readme_runs() {
     for (number, example) in examples("docs/commands.md").iter().enumerate() {
         project.write(&format!("{number}.txt"), format!("navigate /index.html\n{example}{FILES}"));
     }
-    project.run("run").exits(0);
+    // The example of a comparison has no baseline yet.
+    project.run("run --update").exits(0);
     assert!(project.json("report.json")["summary"]["passed"].as_u64() > Some(70));
 }

@@ -167,7 +167,7 @@ function focusField(element, text, replaces) {
   if (!focused.matches("body, :focus, iframe"))
     throw new Setback("stuck", "does not keep the focus");
   guard(GUARDED.type ?? [], (path) => path.includes(focused), focused.matches(FRAMES));
-  if (!replaces) return type === "password" ? "password" : "text";
+  if (!replaces) return holdsPassword(element) ? "password" : "text";
   if (input) {
     const context = editContextOf(input);
     context?.updateSelection(0, context.text.length);
@@ -176,7 +176,7 @@ function focusField(element, text, replaces) {
   if (isTextField(element)) element.select();
   else getSelection()?.selectAllChildren(element);
   if (text && isTextField(element)) watchRefusal(element, text);
-  return type === "password" ? "password" : "text";
+  return holdsPassword(element) ? "password" : "text";
 }
 
 /**
@@ -278,7 +278,7 @@ const actionCalls = {
     ),
 
   isPassword: (_, /** @type {Locator} */ locator) =>
-    inputType(controlOf(existing(locator), "input")) === "password",
+    holdsPassword(controlOf(existing(locator), "input")),
 
   async setRange(end, /** @type {Locator} */ locator, /** @type {string} */ value) {
     const slider = await persist(end, () => existing(locator));
@@ -291,9 +291,7 @@ const actionCalls = {
 
   focusedPassword() {
     const focused = focusedElement();
-    return focused?.matches("input[type=password]")
-      ? /** @type {HTMLInputElement} */ (focused).value
-      : null;
+    return holdsPassword(focused) ? /** @type {HTMLInputElement} */ (focused).value : null;
   },
 
   choose: (_, /** @type {string} */ choice) =>
