@@ -99,6 +99,9 @@ impl Page {
     }
 
     fn route(&self, session: &Session, event: Event) -> Option<()> {
+        if event.method == "Page.javascriptDialogOpening" {
+            self.remember(|activity| _ = activity.frames.hear(event));
+        }
         match event.method {
             method if Journal::EVENTS.contains(&method) => self
                 .shared

@@ -178,15 +178,17 @@ impl Locator {
         });
         let is_bare =
             |part: &&str| matches!(part.parse(), Ok(Part::Css { value }) if value == part.trim());
+        let is_name = |name: &&str| {
+            name.starts_with(char::is_alphabetic)
+                && name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c))
+        };
         let mut tags = Vec::new();
         for part in text.split(" >> ").filter(is_bare) {
             let selector = NOT_TAGS.replace_all(part, ":");
             let compounds = selector.split([' ', '>', '+', '~', ',']);
             let names =
                 compounds.filter_map(|each| each.split(['.', '#', ':', '*', '|', '&']).next());
-            tags.extend(
-                names.filter(|name| name.starts_with(char::is_alphabetic)).map(str::to_owned),
-            );
+            tags.extend(names.filter(is_name).map(str::to_owned));
         }
         tags
     }

@@ -20,6 +20,8 @@ pub struct Frames {
     others: HashMap<String, Navigation>,
     /// Counts the navigations that have begun, in any frame.
     begun: u64,
+    /// The open dialog asks whether to leave the page.
+    asks_to_leave: bool,
     /// Those that the main frame has shown.
     pub origins: BTreeSet<String>,
 }
@@ -57,6 +59,7 @@ struct FrameEvent {
     disposition: String,
     reason: String,
     r#type: String,
+    result: bool,
 }
 
 #[derive(Deserialize)]
@@ -110,6 +113,15 @@ impl Frames {
     pub fn hear(&mut self, event: Event) -> Option<String> {
         let details: FrameEvent = event.read()?;
         self.begun += u64::from(event.method == "Page.frameStartedNavigating");
+        if event.method == "Page.javascriptDialogOpening" {
+            self.asks_to_leave = details.r#type == "beforeunload";
+        } else if event.method == "Page.javascriptDialogClosed"
+            && self.asks_to_leave
+            && !details.result
+        {
+            // Chrome does not say that it has dropped what the page had asked for.
+            self.others.values_mut().chain([&mut self.main]).for_each(|it| it.requested = false);
+        }
         let id = details.frame_id.as_ref().or(details.frame.as_ref().map(|frame| &frame.id));
         match id.filter(|id| **id != self.main_id).cloned() {
             None => {
@@ -200,7 +212,10 @@ impl Page {
                 Ok(())
             }
             Some("net::ERR_ABORTED") => {
-                self.note("[no new page: the reply was empty, or a download]".to_owned());
+                self.note(
+                    "[no new page: the reply was empty or a download, or leaving was refused]"
+                        .to_owned(),
+                );
                 Ok(())
             }
             // The error page names the URL that a redirect has led to.

@@ -119,6 +119,8 @@ impl Standing {
         session.post(runtime::EnableParams::default());
         session.post(network::EnableParams::default());
         session.post(auto_attach(&["worker"]));
+        // A shared worker that is running cannot be made to wait for mocks any more.
+        session.post(mock::intercept());
         let commands = inner.commands_for(context).filter(|command| is_for_workers(command));
         commands.for_each(|command| session.post(command.clone()));
         session.post(RunIfWaitingForDebuggerParams {});
@@ -209,7 +211,7 @@ impl Inner {
 }
 
 fn is_for_workers(command: &Raw) -> bool {
-    ["Fetch.", "Network."].iter().any(|domain| command.method.starts_with(domain))
+    command.method.starts_with("Network.")
 }
 
 async fn withdraw(session: Session, scripts: Vec<BoxFuture<'static, Result<Injected>>>) {

@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use crate::server::NOBODY;
 use crate::support::*;
 
 #[test]
@@ -68,4 +69,15 @@ fn frames_and_popups_work_across_processes() {
         .arg(fixture("scripts/tabs"))
         .ran()
         .exits(0);
+}
+
+#[test]
+fn no_line_passes_for_want_of_an_app() {
+    let away = "navigate 'data:text/html,<a href='$NOBODY'/a>a</a>'\n";
+    let project = Project::new(&[
+        ("click.txt", &format!("{away}! click a\n")),
+        ("navigate.txt", "! navigate /admin\n"),
+    ]);
+    project.command("run --url").arg(&*NOBODY).ran().exits(3).says("the app does not answer");
+    assert_eq!(project.statuses(), "click:error navigate:error");
 }

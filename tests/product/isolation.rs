@@ -98,3 +98,46 @@ fn in_any_doubt_a_tab_is_not_used_again() {
     let names = Vec::from_iter(names[1..].iter().map(String::as_str).chain(["last"]));
     assert_eq!(reused(&project, &names), [false; 13]);
 }
+
+/// Each of these goes on when its document has gone. `late` is answered with a cookie.
+#[test]
+fn no_late_reply_reaches_the_next_script() {
+    let senders = [
+        "onpagehide = () => navigator.sendBeacon(late)",
+        "onpagehide = () => new Image().src = late",
+        "document.onvisibilitychange = () => fetch(late, {keepalive: true})",
+        "fetch(late, {keepalive: true})",
+        "fetch(\"/redirect?to=\" + late, {keepalive: true})",
+        "fetchLater(late)",
+        "Object.assign(document.body.appendChild(document.createElement(\"a\")), {href: \"#\", ping: late}).click()",
+    ];
+    let project = Project::new(&[]);
+    let mut lookers = Vec::new();
+    for (number, sender) in senders.iter().enumerate() {
+        let send = format!("eval 'const late = \"/late?1500\"; void ({sender})'\n");
+        project.write(&format!("{number}a.txt"), format!("{OPEN}{send}navigate $SERVER/slow\n"));
+        let look = "sleep 1500ms\neval document.cookie.length\nstdout '^0$'\n";
+        project.write(&format!("{number}b.txt"), format!("{OPEN}{look}"));
+        lookers.push(format!("{number}b"));
+    }
+    project.run("run --jobs 1").exits(0);
+    let lookers = Vec::from_iter(lookers.iter().map(String::as_str));
+    assert_eq!(reused(&project, &lookers), [false; 7]);
+}
+
+#[test]
+fn each_script_has_a_clipboard_of_its_own() {
+    let script = |number: usize| {
+        let paste =
+            format!("fill input ''\npress Control+v\neval field.value\nstdout '^text {number}$'\n");
+        format!(
+            "navigate /page.html\nfocus input\npress Control+v\n\
+             eval field.value + await navigator.clipboard.readText()\nstdout '^$'\n\
+             fill input 'text {number}'\npress Control+a\npress Control+c\n{}-- page.html --\n<input id=field>",
+            paste.repeat(5)
+        )
+    };
+    let project = Project::new(&[]);
+    (0..6).for_each(|number| project.write(&format!("{number}.txt"), script(number)));
+    project.run("run --jobs 3").exits(0);
+}

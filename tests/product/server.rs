@@ -59,6 +59,29 @@ fn routes() -> axum::Router {
             COUNTER.fetch_add(1, Ordering::Relaxed).to_string(),
         )
     };
+    // Sets a cookie after so many milliseconds.
+    let late = async |uri: Uri| {
+        tokio::time::sleep(Duration::from_millis(uri.query().unwrap().parse().unwrap())).await;
+        [(header::SET_COOKIE, "late=1")]
+    };
+    let news = async |uri: Uri| {
+        if uri.query() != Some("first") {
+            std::future::pending().await
+        }
+    };
+    let locked = async || {
+        let challenge = [(header::WWW_AUTHENTICATE, "Basic realm=shop")];
+        (StatusCode::UNAUTHORIZED, challenge, Html("<h1>Who are you?</h1>"))
+    };
+    let third_party = async || {
+        let cookie = [(header::SET_COOKIE, "guest=1; SameSite=None; Secure")];
+        (
+            cookie,
+            Html(
+                "<body><script>document.write(document.cookie.length > 0 ? 'kept' : 'lost')</script>",
+            ),
+        )
+    };
     let allow_all_origins = async |mut response: axum::response::Response| {
         response.headers_mut().insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, "*".parse().unwrap());
         response
@@ -105,6 +128,19 @@ fn routes() -> axum::Router {
         .route("/endless", get(endless))
         .route("/slow", get(slow))
         .route("/cached", get(cached))
+        .route("/late", any(late))
+        .route(
+            "/dropped",
+            get(async || Body::from_stream(stream::iter([Err::<&str, _>("dropped")]))),
+        )
+        .route(
+            "/events",
+            get(async move || ([(header::CONTENT_TYPE, "text/event-stream")], endless().await)),
+        )
+        .route("/news", get(news))
+        .route("/unread", get(async || ([(header::CACHE_CONTROL, "no-store")], "unread")))
+        .route("/locked", get(locked))
+        .route("/third-party", get(third_party))
         .route("/hints", get(async || [("accept-ch", "Sec-CH-UA-Arch")]))
         .route(
             "/session",
