@@ -98,12 +98,20 @@ impl Page {
         // A page may start a drag from a timer, to tell it from a click.
         ask("react").await?;
         // Chrome looks for what is dragged at the first move, so that comes before any scrolling.
-        if ask("watchDrag").await? {
+        let is_native = ask("watchDrag").await?;
+        if is_native {
             *at = Point { x: start.x + 6.0, y: start.y + 6.0 };
             self.move_held(hand, *at, deadline).await?;
         }
         let end = match to {
-            Target::Element(locator) => self.aim(locator, Intent::Drop, deadline).await?.point,
+            Target::Element(locator) => {
+                // No hand stops on the exact middle, which is in neither half of a list's row.
+                let Point { x, y } = self.aim(locator, Intent::Drop, deadline).await?.point;
+                // The events of an HTML5 drag have only whole pixels.
+                let past =
+                    |from: f64, to: f64| to + if is_native { (to - from).signum() } else { 0.05 };
+                Point { x: past(start.x, x), y: past(start.y, y) }
+            }
             Target::Point(point) => *point,
         };
         let mut data = None;

@@ -21,7 +21,7 @@ pub const COMMANDS: &[Command] = &[
             Flag::switch("--abort"),
         ])
         .about(
-            "Answers matching requests in the server's place, for all users, tabs and frames. URLS is a whole URL, or a \
+            "Answers matching requests in the server's place, for all users, tabs, frames and workers. URLS is a whole URL, or a \
              path on any host; `*` is any text, and the query counts only if URLS has one. The reply is BODY or FILE, with \
              status 200 and a content type from FILE's extension or BODY's look, unless told otherwise. `--abort` fails \
              the request, and `--delay` alone holds back the server's own reply. A later mock wins over an earlier one.",
@@ -48,7 +48,7 @@ pub const COMMANDS: &[Command] = &[
         .about("Slows the user's network. The first three flags shape HTTP, and the others WebRTC's packets. Each call replaces the one before.")
         .example("network-emulate --latency 40 --down 500000"),
     Command::new("network-emulate-clear", &[], Run::Later(|state, args| Box::pin(shape(state, args))))
-        .about("Ends that.")
+        .about("Gives the user's network its full speed again.")
         .example("network-emulate-clear"),
     Command::new("wait-download", &[Param::new("NAME"), DURATION.optional()], Run::Later(|state, args| Box::pin(wait_download(state, args))))
         .checks()
