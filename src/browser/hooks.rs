@@ -8,6 +8,7 @@ use super::connection::Session;
 /// The name under which the hooks report.
 pub const BINDING: &str = "cdptestHooks";
 const SOURCE: &str = concat!(
+    include_str!("page/listeners.js"),
     include_str!("page/timers.js"),
     include_str!("page/clipboard.js"),
     include_str!("page/hooks.js")

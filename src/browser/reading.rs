@@ -29,7 +29,10 @@ pub enum Reading {
     Appearance,
     Value,
     Attr,
+    /// If a role has no match, those count that are only kept from screen readers.
     Count,
+    /// How many an action could choose from.
+    Matches,
     Snapshot,
     Title,
     Url,

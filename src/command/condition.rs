@@ -31,7 +31,7 @@ pub const CONDITIONS: &[Known] = &[
         name: "element",
         suffix: Some(("LOC", parses::<Locator>)),
         about: "LOC matches at this moment, visible or not.",
-        test: Test::Page(Reading::Count, |count, _| count != "0"),
+        test: Test::Page(Reading::Matches, |count, _| count != "0"),
     },
     Known {
         name: "title",
@@ -191,7 +191,7 @@ pub async fn holds(condition: &Condition, state: &mut State) -> Result<bool> {
             report => report.map(|(report, id)| judge(&report, id, suffix))?,
         },
         Test::Page(reading, judge) => {
-            let locator = (reading == Reading::Count)
+            let locator = (reading == Reading::Matches)
                 .then(|| suffix.parse::<Locator>())
                 .transpose()
                 .map_err(Fault::usage)?;

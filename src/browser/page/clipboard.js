@@ -12,7 +12,7 @@ function replaceClipboard(report) {
     copied = { at: Math.max(now(), copied.at + 1), items: Object.fromEntries(items) };
     report(`clipboard ${JSON.stringify(copied)}`);
   };
-  addEventListener("cdptest-clipboard", (event) => {
+  listen("cdptest-clipboard", (event) => {
     const elsewhere = JSON.parse(/** @type {CustomEvent<string>} */ (event).detail);
     if (elsewhere.at > copied.at) copied = elsewhere;
   });
@@ -87,9 +87,9 @@ function replaceClipboard(report) {
     document.execCommand("insertText", false, plain);
   }
 
-  addEventListener("copy", copy, true);
-  addEventListener("cut", copy, true);
-  addEventListener("paste", paste, true);
+  listen("copy", copy);
+  listen("cut", copy);
+  listen("paste", paste);
 
   // Chrome's own writing goes first, since it refuses what it would refuse a person.
   const clipboard = globalThis.Clipboard?.prototype;

@@ -26,6 +26,7 @@ const readers = {
   },
   count: (locator) =>
     String(findAll(locator, false).length || findAll(locator, false, true).length),
+  matches: (locator) => String(findAll(locator, false).length),
   snapshot: (locator) => snapshot(existing(locator)),
   title: () => asRead(document.title),
   url: () => location.href,

@@ -54,11 +54,10 @@ function watchTimers() {
   const noteInput = () => {
     lastInput = now();
   };
-  for (const type of ["pointerover", "pointerdown", "keydown", "input"])
-    addEventListener(type, noteInput, true);
+  for (const type of ["pointerover", "pointerdown", "keydown", "input"]) listen(type, noteInput);
 
   // The answer is yes if the event is cancelled.
-  addEventListener("cdptest-timers", (event) => {
+  listen("cdptest-timers", (event) => {
     const within = /** @type {CustomEvent<number?>} */ (event).detail;
     for (const { due, isRepeat } of pending.values())
       if (within === null || (!isRepeat && due <= now() + within)) return event.preventDefault();
