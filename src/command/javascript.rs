@@ -5,6 +5,7 @@ use super::{Args, Command, Result, Run, State};
 
 pub const COMMANDS: &[Command] = &[
     Command::new("eval", &[Param::new("JS").one_or_more()], Run::Later(|state, args| Box::pin(eval(state, args))))
+        .looking_once()
         .aliases(&["js"])
         .about(
             "Evaluates the words, joined by spaces, once, and prints the result. It awaits a promise, and fails on an \

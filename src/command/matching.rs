@@ -71,6 +71,16 @@ fn search(state: &mut State, args: &Args, source: &str) -> Result {
                 Fault::no(message).comparing(format!("{wanted} matches for `{written}`"), &text)
             );
         }
+        (None, None)
+            if args.expectation == Expectation::Failure
+                && String::from_utf8_lossy(&text).contains(written) =>
+        {
+            let message = format!(
+                "{source} holds this very text, but as a pattern it means something else. Write '{}'",
+                regex::escape(written)
+            );
+            return Err(unexpected(message).comparing(format!("no `{written}`"), &text));
+        }
         (_, None) => {
             return Err(Fault::no(format!("no match in {source}"))
                 .comparing(format!("a match for `{written}`"), &text));

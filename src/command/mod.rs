@@ -64,6 +64,8 @@ pub struct Command {
     background: bool,
     /// Whether it succeeds where its locator finds nothing.
     accepts_no_match: bool,
+    /// Whether it prints something of the page, but is never repeated as a read is.
+    pub looks_once: bool,
     pub run: Run,
     pub purpose: Purpose,
 }
@@ -102,6 +104,7 @@ impl Command {
             example: "",
             background: false,
             accepts_no_match: false,
+            looks_once: false,
             purpose: if matches!(run, Run::Later(_)) { Purpose::Acts } else { Purpose::Other },
             run,
         }
@@ -129,6 +132,10 @@ impl Command {
 
     const fn accepting_no_match(self) -> Command {
         Command { accepts_no_match: true, ..self }
+    }
+
+    const fn looking_once(self) -> Command {
+        Command { looks_once: true, ..self }
     }
 
     const fn checks(self) -> Command {

@@ -26,11 +26,14 @@ pub fn lines(pattern: &str) -> Result<Arc<Regex>, String> {
 /// Refuses a pattern for lines that does not compile, or whose outcome is the same for any text.
 pub fn check(pattern: &str) -> Result<(), String> {
     let regex = lines(pattern)?;
+    let is_unanchored = matches!(pattern.trim_matches(['^', '$']), ".*" | "(?s).*")
+        || !pattern.contains(['^', '$', '\\']);
+    let matches_between = || regex.find(b"\x01").is_some_and(|found| found.is_empty());
     if pattern.is_empty() {
         return Err(
             "the pattern is empty, so it matches anything; `^$` matches an empty line".to_owned()
         );
-    } else if regex.is_match(b"") && regex.find(b"\x01").is_some_and(|found| found.is_empty()) {
+    } else if regex.is_match(b"") && (is_unanchored || matches_between()) {
         return Err("the pattern matches any text, since all of it is optional".to_owned());
     }
     match misplaced_anchor(&translate(pattern)) {
@@ -196,7 +199,9 @@ mod tests {
 
     #[test]
     fn a_pattern_with_one_outcome_is_refused() {
-        for wrong in ["", "a|", "x?", "$5.00", "Total: $\\d+", "ok|$USD", "2^8", "(?i)$ 5"] {
+        for wrong in
+            ["", "a|", "x?", ".*", "^.*$", "$5.00", "Total: $\\d+", "ok|$USD", "2^8", "(?i)$ 5"]
+        {
             assert!(check(wrong).is_err(), "{wrong}");
         }
         for right in [

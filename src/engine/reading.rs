@@ -40,8 +40,19 @@ pub async fn read_until_checks_hold(
         binding.iter().copied().filter(|check| check.line.expectation == Expectation::Failure),
     );
 
+    let positive = Vec::from_iter(
+        binding.iter().copied().filter(|check| check.line.expectation == Expectation::Success),
+    );
+
     let mut has_settled = false;
+    // The reading on which all checks held, before the page was let settle.
+    let mut earlier: Option<String> = None;
     loop {
+        // The checks were about a passing state, such as "Saving".
+        if let Some(earlier) = earlier.take().filter(|_| !rehearse(state, &positive).is_empty()) {
+            state.print(earlier);
+            return Ok(());
+        }
         let mut failing = rehearse(state, &binding);
         if failing.is_empty() && reading == Reading::Text && !negative.is_empty() {
             // A text that a style shows in capitals is not absent as it is written either.
@@ -54,9 +65,12 @@ pub async fn read_until_checks_hold(
             }
         }
         let is_nothing = text == if reading == Reading::Count { "0\n" } else { "\n" };
-        let proves_absence = negative.len() == binding.len() || is_nothing;
+        let proves_absence = positive.is_empty() || is_nothing;
         match failing.as_slice() {
-            [] if proves_absence && !has_settled => page.settle(deadline).await?,
+            [] if !has_settled && (proves_absence || !negative.is_empty()) => {
+                earlier = (!proves_absence).then(|| text.clone());
+                page.settle(deadline).await?
+            }
             [] if proves_absence => return Ok(page.check_absence_is_proof()?),
             [] => return Ok(()),
             checks if reading.only_grows() && checks.iter().any(|check| check.forbids_match()) => {

@@ -172,6 +172,18 @@ impl Runner {
         let args = instruction.args(state)?;
         let name = &instruction.line.name;
         let Command { run, purpose, .. } = *instruction.command;
+        let is_looking = instruction.command.looks_once || matches!(run, Run::Read(_));
+        let following = &plan.instructions[index + 1..];
+        let is_its_check = |next: &&Instruction| {
+            is_looking && next.checks_stdout() && args.expectation != Expectation::Failure
+        };
+        let checks = &following[..following.iter().take_while(is_its_check).count()];
+        let proves_absence = !checks.is_empty() && checks.iter().all(Instruction::forbids_match);
+        if instruction.command.looks_once && proves_absence {
+            let (page, deadline) = state.page().await?;
+            page.settle(deadline).await?;
+            page.check_absence_is_proof()?;
+        }
         // A command added from Rust may do either.
         let is_added = matches!(run, Run::Named) && !self.declared.contains_key(name);
         if purpose == Purpose::Acts || is_added {
@@ -207,18 +219,7 @@ impl Runner {
             }
             Run::Read(reading) => {
                 state.print("");
-                let following = &plan.instructions[index + 1..];
-                let is_check = |next: &&Instruction| {
-                    next.checks_stdout() && args.expectation != Expectation::Failure
-                };
-                read_until_checks_hold(
-                    state,
-                    reading,
-                    &args,
-                    &following[..following.iter().take_while(is_check).count()],
-                    tested,
-                )
-                .await
+                read_until_checks_hold(state, reading, &args, checks, tested).await
             }
         };
         let has_found_nothing = args.expectation == Expectation::Failure

@@ -20,7 +20,7 @@ function paintAncestry(element) {
 
 /** @param {CSSStyleDeclaration} style */
 function containsPaint(style) {
-  return /paint|content|strict/.test(style.contain) || style.contentVisibility === "auto";
+  return /paint|content|strict/.test(style.contain);
 }
 
 /** @param {CSSStyleDeclaration} style */

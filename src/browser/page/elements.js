@@ -201,14 +201,18 @@ function drawnChildren(element) {
 /**
  * `innerText`, which by itself sees neither into shadow roots nor through slots.
  * @param {Element} root
+ * @param {Element[]} leftOut
  */
-function renderedText(root) {
+function renderedText(root, leftOut = []) {
   const isComposed = (/** @type {Element} */ each) =>
     each.shadowRoot || each instanceof HTMLSlotElement;
-  const composed = new Set([root, ...inside([root])].filter(isComposed).flatMap(ancestry));
+  const composed = new Set(
+    [...[root, ...inside([root])].filter(isComposed), ...leftOut].flatMap(ancestry),
+  );
+  const unread = new Set(leftOut);
   /** @returns {string} */
   const textOf = (/** @type {Element} */ element) => {
-    if (!isRendered(element)) return "";
+    if (!isRendered(element) || unread.has(element)) return "";
     if (!composed.has(element)) {
       // biome-ignore lint/performance/useDomNodeTextContent: the rendered text is what is asked for
       return element instanceof HTMLElement ? element.innerText : (element.textContent ?? "");
@@ -217,14 +221,16 @@ function renderedText(root) {
     const parts = drawnChildren(element).map((node) => {
       if (!(node instanceof Element))
         return node instanceof Text && isShown ? node.data.replace(/\s+/g, " ") : "";
-      return /^(inline|contents|none)/.test(getComputedStyle(node).display)
-        ? textOf(node)
-        : `\n${textOf(node)}\n`;
+      const { display } = getComputedStyle(node);
+      if (node.localName === "br") return "\n";
+      if (display === "table-cell") return `${textOf(node).trim()}\t`;
+      return /^(inline|contents|none)/.test(display) ? textOf(node) : `\n${textOf(node)}\n`;
     });
     return parts
       .join("")
       .replace(/\s*\n\s*/g, "\n")
-      .replace(/ +/g, " ");
+      .replace(/ +/g, " ")
+      .replace(/\t /g, "\t");
   };
   return asRead(textOf(root)).trim();
 }
@@ -237,9 +243,10 @@ function isTransformed(element) {
 /**
  * The rendered text, with what `text-transform` has changed spelled as in the markup.
  * @param {Element} root
+ * @param {Element[]} leftOut
  */
-function textAsWritten(root) {
-  const drawn = renderedText(root);
+function textAsWritten(root, leftOut) {
+  const drawn = renderedText(root, leftOut);
   const all = [root, ...inside([root])].filter((each) => isTransformed(each) && isRendered(each));
   const nodes = all.flatMap(drawnChildren).filter((node) => node instanceof Text);
   return nodes.reduce((text, { data }) => {

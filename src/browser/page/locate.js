@@ -12,11 +12,12 @@
 /** Ends a call whose locator goes on inside a frame. */
 class IntoFrame {
   /**
-   * @param {Element} frame
+   * @param {Element[]} found the frame, and the other matches
    * @param {number} used how many parts led to it
    */
-  constructor(frame, used) {
+  constructor([frame, ...others], used) {
     this.frame = frame;
+    this.others = others;
     this.used = used;
   }
 }
@@ -225,7 +226,7 @@ function findAll({ text, parts }, wantsOne, byEye = false) {
   parts.forEach((part, position) => {
     const scopes = position === 0 ? [document] : found;
     if (part.kind !== "nth" && found[0]?.matches("iframe, frame"))
-      throw new IntoFrame(found[0], position);
+      throw new IntoFrame(found, position);
     found = matchPart(part, scopes, byEye);
     if (wantsOne && found.length === 0) {
       const wanted = `${part.role ?? part.kind}=${part.value}`;

@@ -1,15 +1,24 @@
 // The calls behind reads and waits.
 
-/** @type {Record<string, (locator: Locator, name: string) => string>} */
+/**
+ * The first match that is displayed, and the parts of it that cannot be read. It waits for those
+ * that are fading in.
+ * @param {Locator} locator
+ * @param {number} end
+ * @returns {[Element, Element[]]}
+ */
+function readable(locator, end) {
+  const first = existing(locator);
+  const element = isRendered(first) ? first : (findAll(locator, false).find(isRendered) ?? first);
+  const parts = unreadableParts(element);
+  if (performance.now() < end && parts.some(mayBeAppearing)) throw new Setback("stuck", "");
+  return [element, parts];
+}
+
+/** @type {Record<string, (locator: Locator, name: string, end: number) => string>} */
 const readers = {
-  text(locator) {
-    const element = existing(locator);
-    return isUnreadable(element) ? "" : renderedText(element);
-  },
-  textaswritten(locator) {
-    const element = existing(locator);
-    return isUnreadable(element) ? "" : textAsWritten(element);
-  },
+  text: (locator, _, end) => renderedText(...readable(locator, end)),
+  textaswritten: (locator, _, end) => textAsWritten(...readable(locator, end)),
   html: (locator) => existing(locator).innerHTML,
   outerhtml: (locator) => existing(locator).outerHTML,
   innertext(locator) {
@@ -49,43 +58,6 @@ const readers = {
   },
 };
 
-/**
- * All that a person could take a locator to mean.
- * @param {Locator} locator
- */
-function everyMatch(locator) {
-  const byEye = locator.parts.some((part) => part.kind === "role" || isByName(part));
-  return [...findAll(locator, false), ...(byEye ? findAll(locator, false, true) : [])];
-}
-
-/** @param {Element} element */
-function whyNotSeen(element) {
-  return isVisible(element) ? whyUnseen(element) : whyHidden(element).slice(2);
-}
-
-/** @param {Locator} locator */
-function demandSeen(locator) {
-  const found = findAll(locator, false);
-  const first = found.findIndex(isSeen);
-  if (first >= 0) {
-    // This refuses a name that several visible elements have.
-    if (locator.parts.some(isByName) && found.slice(first + 1).some(isSeen)) existing(locator);
-  } else if (!everyMatch(locator).some(isSeen)) {
-    const why = whyNotSeen(found[0] ?? existing(locator));
-    throw new Setback("stuck", `\`${locator.text}\` is not visible: ${why}`);
-  }
-}
-
-/** @param {Locator} locator */
-function demandAbsent(locator) {
-  const present = everyMatch(locator).find((each) => !isAbsent(each));
-  if (!present) return;
-  const state = isSeen(present)
-    ? "is still visible"
-    : "is appearing, or drawn by the box around it";
-  throw new Setback("stuck", `\`${locator.text}\` ${state}`);
-}
-
 /** @type {string | undefined} */
 let lastReading;
 
@@ -100,7 +72,7 @@ const readCalls = {
   ) =>
     persist(end, () => {
       const previous = lastReading;
-      lastReading = readers[kind](locator, name);
+      lastReading = readers[kind](locator, name, end);
       if (awaitChange && lastReading === previous && performance.now() < end)
         throw new Setback("stuck", "");
       return lastReading;
@@ -111,12 +83,16 @@ const readCalls = {
       try {
         (wanted ? demandSeen : demandAbsent)(locator);
       } catch (error) {
+        if (!(error instanceof IntoFrame)) throw error;
+        if (!wanted && error.others.some((frame) => !isAbsent(frame))) {
+          const advice = "put ` >> nth=N` after the part that finds them";
+          throw new Setback(
+            "ambiguous",
+            `\`${locator.text}\` leads into several frames; ${advice}`,
+          );
+        }
         // Nothing is visible in a frame that is not.
-        if (
-          !(error instanceof IntoFrame) ||
-          (wanted ? isSeen(error.frame) : !isAbsent(error.frame))
-        )
-          throw error;
+        if (wanted ? isSeen(error.frame) : !isAbsent(error.frame)) throw error;
         if (wanted) throw new Setback("stuck", `the frame of \`${locator.text}\` is not visible`);
       }
     }),

@@ -49,6 +49,18 @@ function reactionTime(element) {
   return timersFired(Math.max(GLANCE, REACTION - ageOf(element)));
 }
 
+/** Whether something will have finished fading or moving within a second. The page may act then. */
+function isInTransition() {
+  return document.getAnimations().some(({ effect, playState, timeline }) => {
+    if (playState !== "running" || !(timeline instanceof DocumentTimeline)) return false;
+    if (!(effect instanceof KeyframeEffect)) return false;
+    const { endTime, localTime } = effect.getComputedTiming();
+    const properties = effect.getKeyframes().flatMap(Object.keys).join();
+    const isMotion = /opacity|transform|translate|scale|height|width/i.test(properties);
+    return isMotion && Number(endTime) - Number(localTime) <= 1000;
+  });
+}
+
 const drawn = () =>
   nextTask()
     .then(nextFrame)
@@ -60,11 +72,12 @@ const settlingCalls = {
   frame: drawn,
   react: () => timersFired(REACTION).then(drawn),
 
-  /** Lets the short timers fire, and the page draw. False if some are left at the end. */
+  /** Lets the short timers fire and transitions end, and the page draw. False if some are left at the end. */
   async timers(end) {
     // Drawing may set one.
-    for (await drawn(); hasTimers(null); await drawn()) {
-      while (hasTimers(null) && performance.now() < end) await nextTask(8);
+    const isBusy = () => hasTimers(null) || isInTransition();
+    for (await drawn(); isBusy(); await drawn()) {
+      while (isBusy() && performance.now() < end) await nextTask(8);
       if (performance.now() >= end) return false;
     }
     return true;

@@ -32,7 +32,10 @@ function isOffPage({ left, right, top, bottom, isFixed }) {
 
 /** @param {Element} element */
 function transparentAround(element) {
-  return paintAncestry(element).filter((each) => getComputedStyle(each).opacity === "0");
+  return paintAncestry(element).filter((each) => {
+    const { opacity, filter } = getComputedStyle(each);
+    return opacity === "0" || filter.includes("opacity(0)");
+  });
 }
 
 /**
@@ -78,9 +81,13 @@ function facesOf(element) {
   return element.matches(BOXES) ? withLabels(element) : [element];
 }
 
-/** @param {Element} element */
+/**
+ * A dialog's own element often has no size, since all that it holds is positioned.
+ * @param {Element} element
+ */
 function isSeen(element) {
-  return facesOf(element).some((face) => isVisible(face) && !whyUnseen(face));
+  const held = isRendered(element) && !isVisible(element) ? inside([element]) : [];
+  return [...facesOf(element), ...held].some((face) => isVisible(face) && !whyUnseen(face));
 }
 
 /**
@@ -95,11 +102,57 @@ function isAbsent(element) {
 }
 
 /**
- * Whether nobody can read the element's text. One for screen readers alone is read.
- * @param {Element} element
+ * The element or those inside it whose text nobody can read, although Chrome renders it. A text
+ * for screen readers alone is read, and so is one that a box inside cuts off only in part.
+ * @param {Element} root
  */
-function isUnreadable(element) {
-  if (!isVisible(element)) return false;
-  const isHidden = transparentAround(element)[0] ?? clip(element, boundsOf(element), true).by;
-  return isHidden !== undefined && !mayBeAppearing(element);
+function unreadableParts(root) {
+  const hasText = (/** @type {Element} */ each) =>
+    each.shadowRoot || /\S/.test(each.textContent ?? "");
+  const isCutOff = isVisible(root) && clip(root, boundsOf(root), true).by;
+  if (isRendered(root) && (isCutOff || transparentAround(root).length > 0)) return [root];
+  return [root, ...inside([root])].filter((each) => {
+    const isCollapsed = each.clientHeight === 0 && each.scrollHeight > 0;
+    if (!isCollapsed && each.checkVisibility({ opacityProperty: true })) return false;
+    if (!each.checkVisibility()) return false;
+    const { opacity, overflowY } = getComputedStyle(each);
+    return (opacity === "0" || (isCollapsed && overflowY !== "visible")) && hasText(each);
+  });
+}
+
+/**
+ * All that a person could take a locator to mean.
+ * @param {Locator} locator
+ */
+function everyMatch(locator) {
+  const byEye = locator.parts.some((part) => part.kind === "role" || isByName(part));
+  return [...findAll(locator, false), ...(byEye ? findAll(locator, false, true) : [])];
+}
+
+/** @param {Element} element */
+function whyNotSeen(element) {
+  return isVisible(element) ? whyUnseen(element) : whyHidden(element).slice(2);
+}
+
+/** @param {Locator} locator */
+function demandSeen(locator) {
+  const found = findAll(locator, false);
+  const first = found.findIndex(isSeen);
+  if (first >= 0) {
+    // This refuses a name that several visible elements have.
+    if (locator.parts.some(isByName) && found.slice(first + 1).some(isSeen)) existing(locator);
+  } else if (!everyMatch(locator).some(isSeen)) {
+    const why = whyNotSeen(found[0] ?? existing(locator));
+    throw new Setback("stuck", `\`${locator.text}\` is not visible: ${why}`);
+  }
+}
+
+/** @param {Locator} locator */
+function demandAbsent(locator) {
+  const present = everyMatch(locator).find((each) => !isAbsent(each));
+  if (!present) return;
+  const state = isSeen(present)
+    ? "is still visible"
+    : "is appearing, or drawn by the box around it";
+  throw new Setback("stuck", `\`${locator.text}\` ${state}`);
 }
