@@ -9,6 +9,7 @@ use super::connection::Session;
 pub const BINDING: &str = "cdptestHooks";
 const SOURCE: &str = concat!(
     include_str!("page/listeners.js"),
+    include_str!("page/veil.js"),
     include_str!("page/timers.js"),
     include_str!("page/clipboard.js"),
     include_str!("page/hooks.js")

@@ -47,8 +47,6 @@ pub const FLAGS: &[&str] = &[
     // The same pixels on every machine.
     "--force-color-profile=srgb",
     "--hide-scrollbars",
-    // Draws what lies outside the viewport, so that a picture of it needs no resizing.
-    "--blink-settings=mainFrameClipsContent=false",
     "--mute-audio",
 ];
 

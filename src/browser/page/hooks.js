@@ -8,6 +8,7 @@
 function hook(binding, hasOwnClipboard) {
   const report = Reflect.get(globalThis, binding);
   if (!Reflect.deleteProperty(globalThis, binding) || !report) return;
+  prepareVeil();
   watchTimers();
   if (hasOwnClipboard) replaceClipboard(report);
   // Chrome does not tell of such a request, which goes out when its page leaves.
