@@ -91,7 +91,10 @@ impl fmt::Display for Clean {
 /// split a secret that a terminal shows whole.
 pub fn printable(text: &str) -> String {
     static CONTROL: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u{fffe}\u{ffff}]")
+        // A colour code, whole or cut off; a link or title; the choice of a character set.
+        let codes =
+            r"\x1b\[[0-?]*([ -/]*[@-~])?|\x1b\][0-9]+;[^\x07\x1b\n]*(\x07|\x1b\\)|\x1b[()][0-9A-B]";
+        Regex::new(&[codes, r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u{fffe}\u{ffff}]"].join("|"))
             .expect("a valid pattern")
     });
     CONTROL.replace_all(text, "").into_owned()
