@@ -26,10 +26,7 @@ pub fn folder_of(script: &Path, name: &str, named: Option<&Path>) -> PathBuf {
 pub fn write(path: &Path, png: &[u8]) -> Result<(), String> {
     let write = || -> io::Result<()> {
         path.parent().map(fs::create_dir_all).transpose()?;
-        let partial = path.with_added_extension(format!("{}.part", std::process::id()));
-        fs::write(&partial, png).and_then(|()| fs::rename(&partial, path)).inspect_err(|_| {
-            let _ = fs::remove_file(&partial);
-        })
+        crate::paths::replace_tidily(path, png)
     };
     write().map_err(|error| format!("cannot write {}: {error}", path.display()))
 }
