@@ -7,6 +7,8 @@ use std::path::Path;
 use png::text_metadata::{EncodableTextChunk, ITXtChunk};
 use serde::{Deserialize, Serialize};
 
+use crate::picture::CoveredLine;
+
 const KEYWORD: &str = "cdptest";
 /// The signature and the header chunk, which must come first.
 const HEADER_LENGTH: usize = 33;
@@ -19,7 +21,12 @@ pub struct Stamp {
     pub browser: String,
     /// Tells the suites that share one folder of baselines apart.
     pub suite: String,
-    /// What its covers are for, in words.
+    /// The page was kept from noticing that its element was scrolled to.
+    pub is_veiled: bool,
+    /// Its covers, and what lies under them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub lines: Vec<CoveredLine>,
+    /// If its covers are whole bands, which `lines` does not list: what they are for, in words.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub covered: Option<String>,
 }
@@ -51,16 +58,11 @@ impl Stamp {
     }
 
     /// What, besides the page, may make a capture with the stamp `here` differ from this baseline.
-    pub fn caveats(&self, here: &Stamp) -> impl Iterator<Item = String> + use<> {
+    pub fn caveat(&self, here: &Stamp) -> Option<String> {
         let Stamp { platform, browser, .. } = self;
-        let place = (*platform != here.platform || *browser != here.browser).then(|| {
+        (*platform != here.platform || *browser != here.browser).then(|| {
             let (own_platform, own_browser) = (&here.platform, &here.browser);
             format!("the baseline was made on {platform} with {browser}; this is {own_platform} with {own_browser}")
-        });
-        let covers = (self.covered != here.covered).then(|| {
-            let [then, now] = [self, here].map(|it| it.covered.as_deref().unwrap_or("nothing"));
-            format!("the baseline covers {then}, and this picture {now}; the secrets of all scripts in a run are covered")
-        });
-        place.into_iter().chain(covers)
+        })
     }
 }

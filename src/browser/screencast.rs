@@ -204,7 +204,7 @@ fn seconds_now() -> f64 {
 impl Take {
     fn of(base64: &str) -> Option<Take> {
         let jpeg = base64::engine::general_purpose::STANDARD.decode(base64).ok()?;
-        Some(Take { jpeg, sight: Sight { layouts: Vec::new(), area: None } })
+        Some(Take { jpeg, sight: Sight::default() })
     }
 }
 
@@ -226,10 +226,11 @@ impl Looks {
         true
     }
 
-    /// From the last one before `moment`.
+    /// From the last one before `moment`, or before the view transition that was running then.
     fn since(&self, moment: Instant) -> Vec<Arc<Layout>> {
         let before = self.0.partition_point(|(ended, _)| *ended <= moment);
-        self.0.range(before.saturating_sub(1)..).map(|(_, layout)| layout.clone()).collect()
+        let first = self.0.range(..before).rposition(|(_, layout)| !layout.is_in_transition);
+        self.0.range(first.unwrap_or(0)..).map(|(_, layout)| layout.clone()).collect()
     }
 }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use base64::Engine;
+use chromiumoxide::cdp::browser_protocol::emulation::SetTouchEmulationEnabledParams;
 use chromiumoxide::cdp::browser_protocol::page::{
     CaptureScreenshotParams, PrintToPdfParams, Viewport,
 };
@@ -28,6 +29,8 @@ pub enum Area<'a> {
     Element {
         locator: &'a Locator,
         padding: u32,
+        /// Whether the page is let notice that it is scrolled to.
+        openly: bool,
     },
 }
 
@@ -85,9 +88,10 @@ impl Page {
         loop {
             let document = self.document();
             let capture = self.capture(area, blurred, poise, deadline).await;
-            let has_changed = poise != Poise::AsItIs || !blurred.is_empty();
+            let has_changed =
+                poise != Poise::AsItIs || !blurred.is_empty() || !matches!(area, Area::Viewport(_));
             if has_changed && !matches!(capture, Err(BrowserError::PageBroken(_))) {
-                self.in_all_frames::<()>("release", json!([]), deadline).await?;
+                self.restore(deadline).await?;
             }
             // A new document was neither measured nor covered.
             let replaced = self.document() != document
@@ -107,12 +111,40 @@ impl Page {
     pub async fn print(&self, deadline: Deadline) -> Result<Capture> {
         self.steady(Poise::Loaded, deadline).await?;
         let printed = self.draw(Raw::of(PrintToPdfParams::default()), None, deadline).await;
-        self.in_all_frames::<()>("release", json!([]), deadline).await.and(printed)
+        self.restore(deadline).await.and(printed)
     }
 
-    /// The element's box in the tab's viewport, once it is visible and scrolled to, and the part of
-    /// it that its parents and frames do not cut off.
-    async fn box_of(&self, locator: &Locator, deadline: Deadline) -> Result<[Rectangle; 2]> {
+    /// Comes before the page is scrolled or resized, which `restore` undoes.
+    async fn disturb(&self, is_veiled: bool, deadline: Deadline) -> Result<()> {
+        self.in_all_frames::<()>("disturb", json!([is_veiled]), deadline).await.map(drop)
+    }
+
+    /// Undoes all that was done to the page for a picture.
+    async fn restore(&self, deadline: Deadline) -> Result<()> {
+        if self.in_all_frames("release", json!([]), deadline).await?.contains(&true) {
+            // Events come with the next frame, and what they set off with the one after.
+            for _ in 0..2 {
+                self.draw_frame(deadline).await?;
+            }
+            self.in_all_frames::<()>("unveil", json!([]), deadline).await?;
+        }
+        Ok(())
+    }
+
+    /// The element's box in the tab's viewport, once it is visible, and the part of it that its
+    /// parents and frames do not cut off. What must be scrolled to show it goes back on `restore`.
+    async fn box_of(
+        &self,
+        locator: &Locator,
+        openly: bool,
+        deadline: Deadline,
+    ) -> Result<[Rectangle; 2]> {
+        let (in_view, _): (Option<Rectangle>, _) =
+            self.ask_at("boxInView", locator, json!([]), deadline).await?;
+        if let Some(whole) = in_view.filter(|_| !openly) {
+            return Ok([whole; 2]);
+        }
+        self.disturb(!openly, deadline).await?;
         let ([whole, mut part], path): ([Rectangle; 2], _) =
             self.ask_at("box", locator, json!([]), deadline).await?;
         for frame in path.iter().rev().skip(1) {
@@ -158,8 +190,8 @@ impl Page {
         deadline: Deadline,
     ) -> Result<Capture> {
         let element = async || match area {
-            Area::Element { locator, padding } => {
-                self.box_of(locator, deadline).await.map(|found| Some((found, padding)))
+            Area::Element { locator, padding, openly } => {
+                self.box_of(locator, openly, deadline).await.map(|found| Some((found, padding)))
             }
             _ => Ok(None),
         };
@@ -212,12 +244,22 @@ impl Page {
             optimize_for_speed: Some(true),
             ..CaptureScreenshotParams::default()
         };
+        if !viewport.contains(wanted) {
+            self.disturb(true, deadline).await?;
+        }
         let draw = || self.draw(Raw::of(command.clone()), clip, deadline);
         let mut capture = draw().await?;
         // Beyond the viewport of a scrolled page, a busy Chrome now and then leaves out what is fixed.
         let is_scrolled = (viewport.x, viewport.y) != (0.0, 0.0);
         if is_scrolled && !viewport.contains(wanted) && draw().await?.bytes != capture.bytes {
             capture = draw().await?;
+        }
+        if !viewport.contains(wanted) && self.has_touch_screen() {
+            // Chrome has applied its switches again, which say that there is a mouse.
+            for has_touch in [false, true] {
+                let set = self.session.send(SetTouchEmulationEnabledParams::new(has_touch));
+                self.answer(deadline, set).await?;
+            }
         }
         Ok(Capture { viewport_side: (wanted == viewport).then_some(side * scale), ..capture })
     }
@@ -249,7 +291,7 @@ impl Page {
         })?;
         Ok(Capture {
             bytes,
-            sight: Sight { layouts: vec![before, after], area },
+            sight: Sight { layouts: vec![before, after], area, ..Sight::default() },
             viewport_side: None,
         })
     }

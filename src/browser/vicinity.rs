@@ -25,6 +25,8 @@ pub struct Vicinity {
     pub nearest: Vec<String>,
     /// Each filled field's names, and its value.
     pub fields: Vec<(Vec<String>, String)>,
+    /// The page's text, node by node.
+    pub texts: Vec<String>,
     /// If nothing matches, the part that does not, and the page's locators with their lines.
     missing: Option<(String, Vec<(String, usize)>)>,
 }

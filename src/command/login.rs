@@ -3,7 +3,7 @@
 use super::signature::{NAME, Param};
 use super::{Args, Command, Fault, Result, Run, State};
 use crate::browser::{Cookie, SavedState};
-use crate::redact::{Secret, is_sensitive};
+use crate::redact::{Secret, is_credential, stored_strings};
 use crate::state_folder::Stored;
 
 const COOKIE: Param = Param::new("NAME");
@@ -124,27 +124,10 @@ fn learn_credentials(state: &mut State, saved: &SavedState) {
     for cookie in &saved.cookies {
         state.variables.touch(Secret::cookie(&cookie.name, &cookie.value));
     }
-    for (key, text) in saved.local_storage.values().flatten() {
-        let mut values = vec![(
-            key.clone(),
-            serde_json::from_str(text).unwrap_or_else(|_| text.as_str().into()),
-        )];
-        while let Some((key, value)) = values.pop() {
-            match value {
-                serde_json::Value::Object(fields) => values.extend(fields),
-                serde_json::Value::Array(items) => {
-                    values.extend(items.into_iter().map(|item| (key.clone(), item)))
-                }
-                serde_json::Value::String(text) => {
-                    // Some stores keep JSON inside JSON.
-                    let inner = serde_json::from_str::<serde_json::Value>(&text).ok();
-                    values.extend(inner.map(|inner| (key.clone(), inner)));
-                    if is_sensitive(&key) || (text.len() >= TOKEN_LENGTH && !text.contains(' ')) {
-                        state.variables.touch(Secret::new(format!("stored {key}"), text));
-                    }
-                }
-                _ => {}
-            }
+    let items = saved.local_storage.values().flatten();
+    for (key, text) in items.flat_map(|(key, text)| stored_strings(key, text)) {
+        if is_credential(&key, &text) || (text.len() >= TOKEN_LENGTH && !text.contains(' ')) {
+            state.variables.touch(Secret::new(format!("stored {key}"), text));
         }
     }
 }

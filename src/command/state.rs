@@ -40,7 +40,8 @@ pub struct Surroundings {
 impl Surroundings {
     pub(super) fn stamp(&self) -> Stamp {
         let browser = self.browser.product().unwrap_or_default().to_owned();
-        Stamp { platform: platform(), browser, suite: self.suite.clone(), covered: None }
+        let suite = self.suite.clone();
+        Stamp { platform: platform(), browser, suite, is_veiled: true, ..Stamp::default() }
     }
 }
 
@@ -117,6 +118,11 @@ impl State {
         }
     }
 
+    /// Gives up the pages, and all else but the files.
+    pub fn end(self) -> Keeper {
+        self.keeper
+    }
+
     pub fn enter(&mut self, folder: PathBuf) {
         self.variables.set("PWD", folder.to_string_lossy());
         self.folder = folder;
@@ -137,25 +143,29 @@ impl State {
         self.log.printed = Some((text(&stdout), text(&stderr)));
         (self.stdout, self.stderr) = (stdout, stderr);
         self.baselines.in_buffer = None;
+        self.variables.note_printed(&self.log.hidden);
     }
 
-    /// The cookies and tokens of the script's pages, so far.
-    pub async fn credentials(&self) -> Vec<Secret> {
+    /// Learns the cookies and tokens of the script's pages so far, and what the line has used.
+    pub async fn learn_credentials(&self) {
         const TIME_LIMIT: Duration = Duration::from_secs(5);
         let cookies = self.visit.all_cookies(Deadline::after(TIME_LIMIT)).await;
         let cookies = cookies.iter().filter(|(_, value)| !value.is_empty());
+        let known = &self.keeper.known;
+        known.learn_alone(cookies.map(|(name, value)| Secret::cookie(name, value)));
+        known.learn_alone(self.variables.used().iter().cloned());
         let tokens =
             self.visit.credentials().into_iter().map(|(name, token)| Secret::new(name, token));
-        cookies
-            .map(|(name, value)| Secret::cookie(name, value))
-            .chain(tokens.filter(Secret::is_long))
-            .collect()
+        known.learn_found(tokens.filter(Secret::is_long));
+        // No request holds the fragment, in which a login may hand over its token.
+        let url = self.visit.open_page().map(Page::last_url);
+        known.learn_found(url.iter().flat_map(|url| Secret::found_in(url)));
     }
 
     /// Knows all the secrets that are known now.
     pub async fn redactor(&self) -> Redactor {
-        let credentials = self.credentials().await;
-        self.keeper.known.redactor().with(credentials.iter().chain(self.variables.used()))
+        self.learn_credentials().await;
+        self.keeper.known.redactor()
     }
 
     /// The page, opened if need be, and the deadline of a wait that starts now.

@@ -16,6 +16,9 @@ pub struct Variables {
     marked: Vec<String>,
     /// The private values that the current line has touched.
     used: Vec<Secret>,
+    /// Those that went into the buffers, which `set` may copy.
+    printed: Vec<Secret>,
+    has_handed_over: bool,
 }
 
 #[derive(Clone)]
@@ -35,6 +38,8 @@ impl Variables {
             own: BTreeMap::new(),
             marked: Vec::new(),
             used: Vec::new(),
+            printed: Vec::new(),
+            has_handed_over: false,
         }
     }
 
@@ -43,9 +48,15 @@ impl Variables {
         self.own.insert(name.to_owned(), Own { value: value.into(), made_from: Vec::new() });
     }
 
-    /// Sets a variable from the current line's arguments.
+    /// Sets a variable from the current line's arguments, or from a buffer.
     pub(super) fn assign(&mut self, name: &str, value: &str) {
-        let made_from = self.used.iter().filter(|secret| secret.is_in(value)).cloned().collect();
+        let made_from = self
+            .used
+            .iter()
+            .chain(&self.printed)
+            .filter(|secret| secret.is_in(value))
+            .cloned()
+            .collect();
         self.own.insert(name.to_owned(), Own { value: value.to_owned(), made_from });
         self.read(name);
     }
@@ -99,10 +110,33 @@ impl Variables {
         let is_credential = |(name, value): &(&String, &String)| {
             is_sensitive(name) && value.len() >= 4 && value.to_lowercase().parse::<bool>().is_err()
         };
-        let inherited = self.inherited.iter().filter(is_credential).map(|(name, _)| name);
-        for name in self.own.keys().chain(inherited).cloned().collect::<Vec<_>>() {
+        let inherited = self.private().filter(is_credential);
+        let inherited: Vec<_> = inherited.map(|(name, value)| Secret::new(name, value)).collect();
+        self.used.extend(inherited.into_iter().map(Secret::incidental));
+        for name in self.own.keys().chain(&self.marked).cloned().collect::<Vec<_>>() {
             self.read(&name);
         }
+        self.has_handed_over = true;
+    }
+
+    /// Whether a program has been given the variables.
+    pub fn has_handed_over(&self) -> bool {
+        self.has_handed_over
+    }
+
+    /// The long private values that are ordinary words. Only a program can give those away.
+    pub fn private_words(&self) -> Vec<Secret> {
+        let private = self.private().map(|(name, value)| Secret::new(name, value));
+        private.filter(|secret| secret.is_long() && secret.is_ordinary_variable()).collect()
+    }
+
+    fn private(&self) -> impl Iterator<Item = (&String, &String)> {
+        self.inherited.iter().filter(|(name, _)| self.is_withheld(name))
+    }
+
+    /// Notes that the current line has filled the buffers, with these values besides those it used.
+    pub(super) fn note_printed(&mut self, hidden: &[Secret]) {
+        self.printed = [&self.used, hidden].concat();
     }
 
     /// Notes that the current line has handled a credential.

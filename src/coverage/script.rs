@@ -61,7 +61,7 @@ fn script_coverage(
         .flat_map(|(name, _)| [name.lines().next().unwrap_or_default(), "\n"])
         .collect();
     let functions: Vec<_> =
-        (counts.functions().zip(redactor.clean_code(&names).lines_trimmed(|name| name)))
+        (counts.functions().zip(redactor.clean_code(&names).0.lines_trimmed(|name| name)))
             .map(|((_, blocks), name)| FunctionCoverage {
                 name,
                 start_line: source.line_at(blocks[0].start_offset),

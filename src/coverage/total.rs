@@ -11,13 +11,14 @@ use super::naming::{Located, Served, is_library, locate};
 use super::source::Hits;
 use super::{Collected, Ran, script};
 use crate::record::coverage::{Coverage, CoveredFile, SourceCoverage, Total};
-use crate::redact::{Clean, Redactor};
+use crate::redact::{Clean, Redactor, Secret};
 
 /// A file whose lines are this long on average is minified, and its text would help nobody.
 const MINIFIED: usize = 500;
 
 /// The files that a script's code stands for, in the order of its map's sources. `None` is left out.
-type Files = Vec<Option<CoveredFile>>;
+/// Each comes with the tokens that its text spells.
+type Files = Vec<Option<(CoveredFile, Vec<Secret>)>>;
 
 /// A script's hash, the path of its URL, and whether its source map was read.
 type Key = (String, String, bool);
@@ -42,13 +43,15 @@ impl Tally {
         std::mem::take(&mut lock(&self.total))
     }
 
-    /// Adds one script's coverage, and returns it as coverage.json has it.
+    /// Adds one script's coverage, and returns it as coverage.json has it, with the tokens that its
+    /// sources spell.
     pub fn add(
         &self,
         collected: &Collected,
         served: Option<&Served>,
         redactor: &Redactor,
-    ) -> Coverage {
+    ) -> (Coverage, Vec<Secret>) {
+        let mut tokens = Vec::new();
         let (mut sources, mut warnings) =
             (BTreeMap::<Clean, SourceCoverage>::new(), BTreeSet::new());
         for ran in collected.scripts.iter().filter(|ran| ran.is_own) {
@@ -56,6 +59,7 @@ impl Tally {
             let key = (ran.hash.clone(), path_of(&ran.url).to_owned(), map.is_some());
             let cell = lock(&self.files).entry(key).or_default().clone();
             let files = cell.get_or_init(|| self.files_of(ran, served, redactor));
+            tokens.extend(files.iter().flatten().flat_map(|(_, tokens)| tokens).cloned());
             let blocks = ran.counts.blocks();
             let hits = match map {
                 Some(map) => ran.source.mapped_hits(map, &blocks),
@@ -69,7 +73,7 @@ impl Tally {
                 warnings.insert(redactor.clean(&text));
             }
             for (file, hits) in files.iter().zip(hits).filter(|(_, hits)| !hits.is_empty()) {
-                let Some(file) = file else { continue };
+                let Some((file, _)) = file else { continue };
                 lock(&self.total).add(file, &hits);
                 if map.is_some() {
                     sources.entry(file.path.clone()).or_default().add(&hits);
@@ -77,7 +81,7 @@ impl Tally {
             }
         }
         lock(&self.total).warnings.extend(warnings.iter().cloned());
-        Coverage { sources, warnings, ..script::mask(collected, redactor) }
+        (Coverage { sources, warnings, ..script::mask(collected, redactor) }, tokens)
     }
 
     fn files_of(&self, ran: &Ran, served: Option<&Served>, redactor: &Redactor) -> Files {
@@ -101,16 +105,21 @@ impl Tally {
     }
 }
 
-fn describe(Located { path, on_disk, text }: Located, redactor: &Redactor) -> CoveredFile {
+fn describe(
+    Located { path, on_disk, text }: Located,
+    redactor: &Redactor,
+) -> (CoveredFile, Vec<Secret>) {
     let digest = text.as_ref().map(|text| format!("{:.16x}", Sha256::digest(text)));
     let readable = text.filter(|text| text.len() / text.lines().count().max(1) < MINIFIED);
-    CoveredFile {
+    let (source, tokens) = readable.map(|text| redactor.clean_code(&text)).unzip();
+    let file = CoveredFile {
         path: redactor.clean(&path),
         digest: digest.unwrap_or_default(),
         on_disk: on_disk.map(|file| crate::record::visible(&file.to_string_lossy())),
         lines: BTreeMap::new(),
-        source: readable.map(|text| redactor.clean_code(&text)),
-    }
+        source,
+    };
+    (file, tokens.unwrap_or_default())
 }
 
 fn shifted(hits: Hits, lines: u32) -> Hits {

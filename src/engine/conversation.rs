@@ -59,11 +59,12 @@ impl Engine {
         state.baselines.folder = folder.path().join("baselines");
         let prepared = workspace::prepare(&self.scratch, &Script::default(), &mut state).await;
         let _workspace = prepared.map_err(|(_, fault)| fault.message)?;
-        let mut runner = Runner::new(state, Draft::new("", ""), plans, self.known.clone());
+        let known = state.keeper.known.clone();
+        let mut runner = Runner::new(state, Draft::new("", ""), plans, known);
         self.converse(&mut runner, prompt).await;
         runner.finish().await;
-        let redactor = runner.state.redactor().await;
-        evidence::mask_files(&mut runner.draft, &mut runner.state, &redactor).await;
+        runner.state.learn_credentials().await;
+        evidence::mask_files(&mut runner.draft, &mut runner.state.keeper).await;
         Ok(())
     }
 
@@ -166,7 +167,8 @@ async fn run_apart(runner: &mut Runner, lines: &str) -> ScriptRecord {
         status: if runner.draft.failures.is_empty() { Status::Passed } else { Status::Failed },
         ..runner.draft.clone()
     };
-    draft.mask(&plan.script, &runner.state.redactor().await)
+    let redactor = evidence::redactor_for_text(&draft, &runner.state).await;
+    draft.mask(&plan.script, &redactor)
 }
 
 /// Gives the runner its own draft back, even if a signal cuts the line short.

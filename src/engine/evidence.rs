@@ -6,12 +6,12 @@ use super::steps::Runner;
 use super::{Engine, traffic};
 use crate::browser::{Area, Complaint, Deadline, Page, Reading};
 use crate::command::capture::{
-    Aim, HAR_FILE, Late, finish_recording, off_thread, shoot, write_har,
+    Aim, HAR_FILE, Keeper, Late, finish_recording, off_thread, shoot, write_har,
 };
 use crate::command::{Result, State};
 use crate::coverage::Served;
 use crate::record::{Draft, PageAtFailure, PageError, Status};
-use crate::redact::{Redactor, Secret, is_sensitive};
+use crate::redact::{Redactor, Secret, is_credential};
 use crate::report::{ReportError, ScriptFolder};
 
 /// For each piece of evidence. A page that hangs gives up the rest.
@@ -26,8 +26,7 @@ pub async fn gather(
     engine: &Engine,
 ) -> (Draft, Redactor, Option<ReportError>) {
     look_at_failure(&mut runner).await;
-    let Runner { mut state, mut draft, known, has_answered, field_values: mut credentials, .. } =
-        runner;
+    let Runner { mut state, mut draft, has_answered, .. } = runner;
     let is_responsive = has_answered.unwrap_or(draft.status != Status::Interrupted);
     finish_recording(&mut state).await;
     let (collected, is_whole) =
@@ -50,9 +49,7 @@ pub async fn gather(
         draft.unused_baselines = state.baselines.unused();
     }
 
-    credentials.extend(state.credentials().await);
-    let mut redactor = known.redactor().with(&credentials);
-    mask_files(&mut draft, &mut state, &redactor).await;
+    let mut redactor = redactor_for_text(&draft, &state).await;
     // Other scripts' credentials mean nothing here, except in the server's output.
     if let Some(others) = &state.surroundings.browser.options().credentials {
         redactor = redactor.and(&others.redactor());
@@ -62,28 +59,37 @@ pub async fn gather(
         None => Some(Served { folder: state.work.clone(), lasts: false }),
     };
     draft.reused_tab = state.visit.has_reused_tab();
-    let write_error = state.keeper.write_error.take();
     // The browser can discard the pages meanwhile.
-    drop(state);
+    let mut keeper = state.end();
     let mut saved = None;
     if let Some(tally) = engine.coverage.clone() {
-        let (folder, redactor) = (folder.clone(), redactor.clone());
-        saved = Some(
-            off_thread(move || {
-                folder.save_coverage(&tally.add(&collected, served.as_ref(), &redactor))
-            })
-            .await,
-        );
+        let (folder, for_sources) = (folder.clone(), redactor.clone());
+        let (outcome, tokens) = off_thread(move || {
+            let (coverage, tokens) = tally.add(&collected, served.as_ref(), &for_sources);
+            (folder.save_coverage(&coverage), tokens)
+        })
+        .await;
+        (saved, redactor) = (Some(outcome), redactor.with(&tokens));
+        keeper.known.learn_found(tokens);
     }
+    mask_files(&mut draft, &mut keeper).await;
     draft.has_coverage = matches!(saved, Some(Ok(())));
-    (draft, redactor, write_error.or(saved.and_then(std::result::Result::err)))
+    (draft, redactor, keeper.write_error.or(saved.and_then(std::result::Result::err)))
+}
+
+/// Learns the tokens that the draft holds under a sensitive name, and knows all that the script does.
+pub async fn redactor_for_text(draft: &Draft, state: &State) -> Redactor {
+    state.keeper.known.learn_found(draft.texts().flat_map(Secret::found_in));
+    let redactor = state.redactor().await;
+    match state.variables.has_handed_over() {
+        true => redactor.with(&state.variables.private_words()),
+        false => redactor,
+    }
 }
 
 /// Adds the page to the failure, once.
 pub async fn look_at_failure(runner: &mut Runner) {
-    let Runner { state, draft, known, has_answered: has_answered @ None, field_values, .. } =
-        runner
-    else {
+    let Runner { state, draft, known, has_answered: has_answered @ None, .. } = runner else {
         return;
     };
     let (Some(failure), Some(page)) =
@@ -94,9 +100,7 @@ pub async fn look_at_failure(runner: &mut Runner) {
     let (url, pending_requests) = (page.last_url(), page.pending_requests());
     let seen = failure.page.insert(PageAtFailure { url, pending_requests, ..Default::default() });
     let complaints = if *has_answered.insert(picture_failure(&page, seen, state).await.is_ok()) {
-        *field_values = look_around(&page, seen).await;
-        // One that is known keeps its name.
-        field_values.retain(|secret| !known.redactor().hides(secret));
+        known.learn_alone(look_around(&page, seen, &state.redactor().await).await);
         state.visit.traced_complaints(&page, Deadline::after(TIME_LIMIT)).await
     } else {
         state.visit.complaints()
@@ -125,21 +129,29 @@ async fn picture_failure(
     Ok(())
 }
 
-/// Adds the role tree. Returns the values of the sensitive fields that it would show.
-async fn look_around(page: &Page, seen: &mut PageAtFailure<String>) -> Vec<Secret> {
+/// Adds the role tree. Returns what it would give away: the values of sensitive fields, and the
+/// parts of secrets that are spread over several elements.
+async fn look_around(
+    page: &Page,
+    seen: &mut PageAtFailure<String>,
+    redactor: &Redactor,
+) -> Vec<Secret> {
     let vicinity = page.vicinity(Deadline::after(TIME_LIMIT)).await.unwrap_or_default();
     (seen.target, seen.nearest) = (vicinity.target, vicinity.nearest);
     (seen.tree, seen.tree_focus) = (vicinity.tree, vicinity.focus);
     let secret = |(names, value): (Vec<String>, String)| {
-        let name = names.into_iter().find(|name| is_sensitive(&name.replace(' ', "_")));
-        name.map(|_| Secret::new("field", value))
+        names.iter().any(|name| is_credential(name, &value)).then(|| Secret::new("field", value))
     };
-    vicinity.fields.into_iter().filter_map(secret).collect()
+    let fields = vicinity.fields.into_iter().filter_map(secret);
+    // One that is known keeps its name.
+    let unknown = fields.filter(|secret| !redactor.hides(secret));
+    unknown.chain(redactor.parts_in(&vicinity.texts)).collect()
 }
 
 /// Masks the secrets that became known after a file was written, in its content and its name.
-pub async fn mask_files(draft: &mut Draft, state: &mut State, redactor: &Redactor) {
-    for (step, files, late) in state.keeper.mask_late(redactor).await {
+pub async fn mask_files(draft: &mut Draft, keeper: &mut Keeper) {
+    let redactor = &keeper.known.redactor();
+    for (step, files, late) in keeper.mask_late(redactor).await {
         let note = match late {
             Late::Unchanged => continue,
             Late::Covered => "[a secret that became known later is covered too]".to_owned(),
@@ -150,7 +162,7 @@ pub async fn mask_files(draft: &mut Draft, state: &mut State, redactor: &Redacto
         };
         draft.steps.get_mut(step).into_iter().for_each(|step| step.notes.push(note.clone()));
     }
-    for (old, new) in state.keeper.mask_names(redactor) {
+    for (old, new) in keeper.mask_names(redactor) {
         draft.rename_file(&old, Some(&new));
     }
 }

@@ -87,8 +87,9 @@ impl Engine {
         if self.har {
             state.visit.record_transfers();
         }
-        let mut runner =
-            Runner::new(state, checked.draft(), checked.plans.clone(), self.known.clone());
+        let (mut draft, known) = (checked.draft(), state.keeper.known.clone());
+        known.learn_alone(std::mem::take(&mut draft.own_secrets));
+        let mut runner = Runner::new(state, draft, checked.plans.clone(), known);
         runner.filmstrip = self.filmstrip.then(Filmstrip::default);
 
         let workspace =
@@ -100,8 +101,8 @@ impl Engine {
         let mut paused = Duration::ZERO;
         if let Some(prompt) = self.pause.filter(|_| runner.draft.status == Status::Failed) {
             evidence::look_at_failure(&mut runner).await;
-            let (since, redactor) =
-                (Instant::now(), runner.state.redactor().await.with(&runner.field_values));
+            let since = Instant::now();
+            let redactor = evidence::redactor_for_text(&runner.draft, &runner.state).await;
             let record = runner.draft.clone().mask(&checked.plan.script, &redactor);
             (prompt.show)(&format!("paused at {}", crate::report::text::failures(&record)));
             self.converse(&mut runner, prompt).await;
@@ -115,7 +116,11 @@ impl Engine {
     }
 
     fn new_state(&self, folder: &ScriptFolder) -> State {
-        let keeper = Keeper::new(folder.clone(), self.known.clone());
+        let credentials = &self.surroundings.browser.options().credentials;
+        if let Some(ledger) = &self.app.ledger {
+            credentials.iter().chain([&self.known]).for_each(|it| it.share_through(ledger));
+        }
+        let keeper = Keeper::new(folder.clone(), self.known.for_script());
         State::new(self.surroundings.clone(), self.variables.clone(), keeper)
     }
 
@@ -151,6 +156,12 @@ impl Engine {
             (draft.status, failure.message) = (Status::Error, cause);
         }
         failure.server_output = self.app.last_output();
+        if failure.server_output.is_some() {
+            let declared = runner.known.server_redactor().with(&self.variables.private_words());
+            let sent = self.surroundings.browser.options().credentials.iter();
+            draft.server_secrets =
+                sent.fold(declared, |all, sent| all.and(&sent.server_redactor()));
+        }
     }
 
     async fn stopped(&self) {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::evidence::TIME_LIMIT;
 use crate::browser::{Deadline, Exchange, Visit};
 use crate::record::{Draft, Request};
-use crate::redact::is_sensitive;
+use crate::redact::is_credential;
 
 /// How many console lines are kept, of a script that failed and of any other.
 const CONSOLE_OF_FAILURE: usize = 10_000;
@@ -30,7 +30,7 @@ pub async fn add(draft: &mut Draft, visit: &Visit, is_responsive: bool) {
 
 fn request(exchange: Exchange) -> Request<String> {
     let header = |(name, value): (&String, &String)| {
-        format!("{name}: {}", if is_sensitive(name) { "[redacted]" } else { value })
+        format!("{name}: {}", if is_credential(name, value) { "[redacted]" } else { value })
     };
     // Chrome adds its client hints to every request.
     let own = exchange.headers.iter().filter(|(name, _)| !name.starts_with("sec-ch-"));

@@ -2,19 +2,31 @@
 //!
 //! The covers are painted onto the picture, so the page neither notices nor learns a secret.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use super::{Layout, Rectangle, TextKind};
-use crate::redact::Redactor;
+use super::found::Found;
+use super::{Layout, Lead, LeadWidths, Rectangle, TextKind};
+use crate::redact::{Redactor, Secret};
 
 /// What a page held while one picture was taken.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Sight {
     /// In order, from before the picture until after it.
     pub layouts: Vec<Arc<Layout>>,
     /// What the picture shows, if that is not the viewport.
     pub area: Option<Rectangle>,
+    pub leads: LeadWidths,
+}
+
+impl Sight {
+    /// The tokens that the page holds under a sensitive name. It may show them elsewhere too.
+    pub fn tokens(&self) -> Vec<Secret> {
+        let Some(layout) = self.layouts.last() else { return Vec::new() };
+        let text = Vec::from_iter(layout.runs.iter().map(|run| &*run.text)).join("\n");
+        let in_fields = layout.tokens.iter().map(|token| Secret::new("", token).incidental());
+        in_fields.chain(Secret::found_in(&text)).collect()
+    }
 }
 
 /// As parts of a picture that reaches from 0 to 1.
@@ -27,6 +39,8 @@ pub enum Withheld {
     Unsteady,
     #[error("the page could not be searched for secrets")]
     Unread,
+    #[error("a view transition was drawing an earlier state of the page")]
+    InTransition,
 }
 
 /// Searches layouts, each only once.
@@ -36,14 +50,6 @@ pub struct Finder {
     found: HashMap<usize, (Arc<Layout>, Arc<Found>)>,
     /// These are covered whatever they hold, which may be a secret half typed.
     secret_fields: BTreeSet<i64>,
-}
-
-struct Found {
-    /// With the placeholder of each one's secret.
-    runs: BTreeMap<usize, String>,
-    /// A secret came into view since the layout before. It may have gone again, from a place that
-    /// no layout knows, so it counts even if the same secret stands still elsewhere.
-    has_passed: bool,
 }
 
 impl Finder {
@@ -70,22 +76,46 @@ impl Finder {
         {
             return Err(Withheld::Unread);
         }
-        let covers = self.covers_in(&layouts[0], sight.area);
+        // A transition may also have come and gone with a new document.
+        let may_have_moved =
+            |it: &Arc<Layout>| it.is_in_transition || it.document != layouts[0].document;
+        if layouts[0].is_in_transition {
+            return Err(Withheld::InTransition);
+        } else if layouts.iter().any(may_have_moved)
+            && layouts.iter().any(|layout| !self.covers_in(layout, sight).is_empty())
+        {
+            return Err(Withheld::Unsteady);
+        }
+        let covers = self.covers_in(&layouts[0], sight);
         for layout in &layouts[1..] {
-            if self.search(layout).has_passed || self.covers_in(layout, sight.area) != covers {
+            if self.search(layout).has_passed || self.covers_in(layout, sight) != covers {
                 return Err(Withheld::Unsteady);
             }
         }
         Ok(covers)
     }
 
+    /// What must be measured for the covers to start at their secrets.
+    pub fn leads(&mut self, sight: &Sight) -> Vec<Lead> {
+        let Some(layout) = sight.layouts.first() else { return Vec::new() };
+        let found = self.search(layout);
+        shown(&found, layout, sight).filter_map(|at| found.lead(layout, at)).collect()
+    }
+
+    /// The whole lines that the covers lie on.
+    pub fn bands(&mut self, sight: &Sight) -> Covers {
+        let Some(layout) = sight.layouts.first() else { return Vec::new() };
+        let (found, area) = (self.search(layout), sight.area.unwrap_or(layout.viewport));
+        let bands = found.runs.keys().filter_map(|at| layout.runs[*at].band.intersection(area));
+        bands.map(|band| band.as_part_of(area)).collect()
+    }
+
     /// What the covers are for, in words.
     pub fn causes(&mut self, sight: &Sight) -> Option<String> {
         let layout = sight.layouts.first()?;
-        let (found, area) = (self.search(layout), sight.area.unwrap_or(layout.viewport));
-        let visible = |at: &usize| layout.runs[*at].cover.intersection(area).is_some();
-        let shown = found.runs.iter().filter(|(at, _)| visible(at));
-        let causes: BTreeSet<_> = shown.map(|(_, cause)| cause.as_str()).collect();
+        let found = self.search(layout);
+        let causes: BTreeSet<_> =
+            shown(&found, layout, sight).map(|at| &*found.runs[&at].cause).collect();
         (!causes.is_empty()).then(|| Vec::from_iter(causes).join(" or "))
     }
 
@@ -99,16 +129,16 @@ impl Finder {
         })
     }
 
-    fn covers_in(&mut self, layout: &Arc<Layout>, area: Option<Rectangle>) -> Covers {
-        let (found, area) = (self.search(layout), area.unwrap_or(layout.viewport));
+    fn covers_in(&mut self, layout: &Arc<Layout>, sight: &Sight) -> Covers {
+        let (found, area) = (self.search(layout), sight.area.unwrap_or(layout.viewport));
         let secret = layout.runs.iter().enumerate().filter(|(at, run)| {
             found.runs.contains_key(at)
                 || matches!(run.kind, TextKind::Field(id) if self.secret_fields.contains(&id))
         });
-        let visible = secret.filter_map(|(_, run)| run.cover.intersection(area));
-        let mut covers: Covers = visible.map(|cover| cover.as_part_of(area)).collect();
-        covers.dedup();
-        covers
+        let each = secret.map(|(at, _)| found.cover(layout, at, &sight.leads));
+        let mut covers: Vec<_> = each.filter_map(|cover| cover.intersection(area)).collect();
+        covers.dedup_by(|later, first| first.contains(*later));
+        covers.into_iter().map(|cover| cover.as_part_of(area)).collect()
     }
 
     fn search(&mut self, layout: &Arc<Layout>) -> Arc<Found> {
@@ -117,31 +147,8 @@ impl Finder {
     }
 }
 
-impl Found {
-    fn new(layout: &Layout, redactor: &Redactor) -> Found {
-        let runs = layout.runs.iter().enumerate();
-        let always = runs.filter(|(_, run)| run.kind == TextKind::AlwaysCovered);
-        let mut found = Found {
-            runs: always.map(|(at, _)| (at, "a sensitive field".to_owned())).collect(),
-            has_passed: !redactor.places(&layout.passing, true).is_empty(),
-        };
-        // The second reading finds a secret that is spread over several boxes.
-        for blocks_are_apart in [true, false] {
-            let (mut text, mut starts) = (String::new(), Vec::new());
-            for (at, run) in layout.runs.iter().enumerate() {
-                if blocks_are_apart && at > 0 && layout.runs[at - 1].block != run.block {
-                    text.push('\n');
-                }
-                starts.push(text.len());
-                text.push_str(if text.ends_with(' ') { run.text.trim_start() } else { &run.text });
-            }
-            for (place, placeholder) in redactor.places(&text, blocks_are_apart) {
-                let first = starts.partition_point(|start| *start <= place.start) - 1;
-                for at in first..starts.partition_point(|start| *start < place.end) {
-                    found.runs.entry(at).or_insert_with(|| placeholder.clone());
-                }
-            }
-        }
-        found
-    }
+/// The positions of the runs whose secrets are in the picture.
+fn shown(found: &Found, layout: &Layout, sight: &Sight) -> impl Iterator<Item = usize> {
+    let area = sight.area.unwrap_or(layout.viewport);
+    found.runs.keys().copied().filter(move |at| layout.runs[*at].band.intersection(area).is_some())
 }

@@ -57,6 +57,22 @@ impl Rectangle {
             height: self.height / whole.height,
         }
     }
+
+    /// The reverse of `as_part_of`.
+    pub fn within(self, whole: Rectangle) -> Rectangle {
+        Rectangle {
+            x: whole.x + self.x * whole.width,
+            y: whole.y + self.y * whole.height,
+            width: self.width * whole.width,
+            height: self.height * whole.height,
+        }
+    }
+
+    /// Whether at least half of the lower one is at the height of the other.
+    pub fn is_level_with(self, other: Rectangle) -> bool {
+        let shared = self.bottom().min(other.bottom()) - self.y.max(other.y);
+        shared > 0.0 && 2.0 * shared >= self.height.min(other.height)
+    }
 }
 
 /// Places are in CSS pixels of the top document.
@@ -71,21 +87,40 @@ pub struct Layout {
     pub passing: String,
     /// What only a print may show: hidden text, the title, and where links lead.
     pub unseen: String,
+    /// What sensitive fields hold, hidden ones too, if it is a token.
+    pub tokens: Vec<String>,
+    /// A view transition is running, or has run since the layout before. It draws pictures of the
+    /// page's old and new state, in places that no layout knows.
+    pub is_in_transition: bool,
 }
 
 /// One node's text on one line, or all of a field's.
-#[derive(PartialEq)]
+#[derive(Default, PartialEq)]
 pub struct TextRun {
     pub text: String,
     /// Runs of one block read on from each other.
     pub block: usize,
-    /// What must be covered to hide it, and how wide it is.
-    pub cover: Rectangle,
+    /// Where it lies.
+    pub bounds: Rectangle,
+    /// Its line, as far across as the text's width could move anything.
+    pub band: Rectangle,
+    /// It starts where it does however wide it is, and whatever follows it.
+    pub is_anchored: bool,
+    /// It is neither transparent nor blurred.
+    pub is_shown: bool,
+    /// The id of its text node in the top document, and where in that it starts, in UTF-16 units.
+    pub source: Option<(i64, usize)>,
     pub kind: TextKind,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+impl TextRun {
+    /// Takes in what letters and their smoothing draw beyond their boxes.
+    pub const MARGIN: f64 = 2.0;
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
 pub enum TextKind {
+    #[default]
     Plain,
     /// With the field's id in its process.
     Field(i64),

@@ -101,6 +101,13 @@ impl Raster {
         self
     }
 
+    /// Whether a part of the whole has been painted over.
+    pub fn is_covered(&self, part: Rectangle) -> bool {
+        let (columns, mut rows) = self.span(part);
+        let row = |row: usize| &self.pixels[row * self.width..][columns.clone()];
+        rows.all(|number| row(number).iter().all(|pixel| *pixel == COVER))
+    }
+
     /// The columns and rows that a part of the whole touches.
     pub fn span(&self, part: Rectangle) -> (Range<usize>, Range<usize>) {
         // Without the slack, a rounding error would add a row.

@@ -43,8 +43,10 @@ pub struct Draft {
     pub sourced: BTreeMap<String, String>,
     /// For each file, the words that spell a secret: a line number, and bytes in that line.
     pub secret_literals: BTreeMap<Option<String>, Vec<(usize, Range<usize>)>>,
-    /// What its source spells, and other scripts need not mask.
+    /// What its source spells.
     pub own_secrets: Vec<Secret>,
+    /// What else the server's output may hold, since other scripts use that server too.
+    pub server_secrets: Redactor,
 }
 
 #[derive(Clone, Default)]
@@ -116,6 +118,7 @@ impl Draft {
             sourced: BTreeMap::new(),
             secret_literals: BTreeMap::new(),
             own_secrets: Vec::new(),
+            server_secrets: Redactor::default(),
         }
     }
 
@@ -146,6 +149,19 @@ impl Draft {
         }
     }
 
+    /// The outside text in which a token may stand under its name.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        let steps = self.steps.iter().flat_map(|step| {
+            let replies = step.requests.iter().filter_map(|request| request.reply.as_ref());
+            [&step.stdout, &step.stderr].into_iter().chain(&step.notes).chain(replies)
+        });
+        let failures = self
+            .failures
+            .iter()
+            .flat_map(|failure| [&failure.message].into_iter().chain(&failure.server_output));
+        steps.chain(failures).chain(&self.console).map(String::as_str)
+    }
+
     pub fn mask(self, script: &Script, redactor: &Redactor) -> ScriptRecord {
         let redactor = &redactor.with(&self.own_secrets);
         let list = |file: Option<String>, text| {
@@ -174,23 +190,20 @@ impl Draft {
                 .and(self.steps.iter().rfind(|step| step.file.is_none()))
                 .map(|step| step.line);
             let listing = &listings[&failure.file];
-            Failure {
-                printed_by,
-                called_from,
-                ..failure.mask(
-                    listing,
-                    &redactor.with_expanded(step.iter().flat_map(|step| &step.expanded)),
-                )
-            }
+            let expanded = redactor.with_expanded(step.iter().flat_map(|step| &step.expanded));
+            let server_output = (failure.server_output.as_ref())
+                .map(|text| expanded.and(&self.server_secrets).clean(text).cut(OUTPUT_LIMIT));
+            Failure { server_output, printed_by, called_from, ..failure.mask(listing, &expanded) }
         });
         let failures = failures.collect();
         let ended = steps.iter().flat_map(|step| &step.requests).filter(|each| !each.pending);
         let ran = steps.iter().filter(|step| step.outcome != Outcome::Skipped);
+        let command = |words| redactor.clean_command_for(words, &[&self.name, &self.file]);
         ScriptRecord {
             step_times: Percentiles::of(ran.map(|step| step.duration_ms).collect()),
             request_times: Percentiles::of(ended.map(|request| request.duration_ms).collect()),
             requests_left_out: self.requests_left_out,
-            rerun: (!self.rerun.is_empty()).then(|| redactor.clean_command(&self.rerun)),
+            rerun: (!self.rerun.is_empty()).then(|| command(&self.rerun)),
             checks: self.checks,
             reused_tab: self.reused_tab,
             is_detail: script.is_detail(),
@@ -199,7 +212,7 @@ impl Draft {
                 .iter()
                 .filter_map(|step| step.visual.as_ref())
                 .any(|visual| visual.is_pending))
-            .then(|| redactor.clean_command(&self.accept)),
+            .then(|| command(&self.accept)),
             unused_baselines: self.unused_baselines,
             repeats: None,
             attempts: Vec::new(),
@@ -282,7 +295,7 @@ impl DraftFailure {
         Failure {
             file: self.file,
             called_from: None,
-            server_output: self.server_output.map(mask),
+            server_output: None,
             line: self.line,
             column: self.span.as_ref().map(|span| chars_before(span.start) + 1),
             // Where masking has moved the place, the whole line is marked.

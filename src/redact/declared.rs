@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
-use super::{Secret, is_sensitive};
+use super::names::names_password;
+use super::{Secret, is_sensitive, is_token_in_code};
 use crate::script::{Line, Piece, Script, Word, nearest};
 
 #[derive(Default)]
 pub struct Declared {
     pub secrets: Vec<Secret>,
-    /// Those that mean nothing to other scripts, where a cookie's `standard` is a plain word.
+    /// The same, and those that mean nothing to other scripts, such as a cookie.
     pub own: Vec<Secret>,
     /// The words that spell them: a line number, and bytes in that line.
     pub literals: Vec<(usize, Range<usize>)>,
@@ -20,9 +21,7 @@ pub fn declared_in(script: &Script, value_of: impl Fn(&str) -> Option<String>) -
     let lines = |names: &'static [&str]| {
         script.lines.iter().filter(|line| names.contains(&line.name.as_str()))
     };
-    let is_password = |locator: &Word| {
-        locator.literal().is_some_and(|text| text.to_lowercase().contains("passw"))
-    };
+    let is_password = |locator: &Word| locator.literal().is_some_and(|text| names_password(&text));
     // A misspelt `fill` gives the password away as well.
     let typed: Vec<_> = (script.lines.iter())
         .filter(|line| nearest(&line.name, ["fill", "send-keys", "sendKeys", "type"]).is_some())
@@ -90,6 +89,10 @@ pub fn declared_in(script: &Script, value_of: impl Fn(&str) -> Option<String>) -
                 .extend(reference.default.iter().map(|value| Secret::new(&reference.name, value)));
         }
     }
+    declared.own.extend(declared.secrets.iter().cloned());
+    // The reply of a mock, or a page in the archive, may hold one under its name.
+    let found = Secret::found_in(&script.source);
+    declared.own.extend(found.filter(|secret| is_token_in_code(&secret.value)));
     declared
 }
 

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Span;
+use super::{Span, joints};
 
 /// How many encodings deep a secret is found: JSON inside a URL inside JSON is three.
 const DEPTH: usize = 3;
@@ -97,17 +97,26 @@ impl Reading {
     }
 }
 
-type Search<'s, 'a> = &'s dyn Fn(&str, &mut Vec<Span<'a>>);
+pub type Search<'s, 'a> = &'s dyn Fn(&str, &mut Vec<Span<'a>>);
 
 /// Runs `search` on `text` and on each decoding of it. All spans refer to `text`.
 pub fn search_all_readings<'a>(text: &str, found: &mut Vec<Span<'a>>, search: Search<'_, 'a>) {
     descend(text, &ENCODINGS[..], DEPTH, found, search);
+    search_once_unescaped(text, found, &|reading, found| {
+        joints::search_across(reading, found, search)
+    });
 }
 
 /// The same without joining lines, for a search in which the end of a line ends a value.
 pub fn search_unescaped<'a>(text: &str, found: &mut Vec<Span<'a>>, search: Search<'_, 'a>) {
     let [escapes @ .., _wrapping] = &*ENCODINGS;
     descend(text, escapes, DEPTH, found, search);
+}
+
+/// For a search that is too slow to run on every decoding.
+fn search_once_unescaped<'a>(text: &str, found: &mut Vec<Span<'a>>, search: Search<'_, 'a>) {
+    let [escapes @ .., _wrapping] = &*ENCODINGS;
+    descend(text, escapes, 1, found, search);
 }
 
 fn descend<'a>(

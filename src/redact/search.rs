@@ -10,7 +10,7 @@ use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use regex::Regex;
 
-use super::{LONG, Secret, Span, WORD, clean, decode, has_chars};
+use super::{LONG, Secret, Span, WORD, clean, decode, has_chars, values};
 
 pub struct SecretSet {
     searcher: AhoCorasick,
@@ -22,6 +22,8 @@ pub struct SecretSet {
 struct Form {
     text: String,
     extent: Extent,
+    /// Sorts a form that has a name before the same one without.
+    is_nameless: bool,
     name: String,
 }
 
@@ -32,12 +34,17 @@ enum Extent {
     Base64,
 }
 
+impl Form {
+    fn new(text: String, extent: Extent, name: &str) -> Form {
+        Form { text, extent, is_nameless: name.is_empty(), name: name.to_owned() }
+    }
+}
+
 impl SecretSet {
     pub fn by_length<'a>(secrets: impl IntoIterator<Item = &'a Secret>) -> Option<SecretSet> {
         let mut forms = Vec::new();
-        for Secret { name, value } in secrets {
-            let mut add =
-                |text: String, extent| forms.push(Form { text, extent, name: name.clone() });
+        for Secret { name, value, .. } in secrets {
+            let mut add = |text: String, extent| forms.push(Form::new(text, extent, name));
             for text in spellings(value).filter(|text| has_chars(text, WORD)) {
                 let is_long = has_chars(&text, LONG);
                 add(text, if is_long { Extent::Anywhere } else { Extent::WholeWord });
@@ -45,6 +52,7 @@ impl SecretSet {
             for piece in format_pieces(value).filter(|piece| has_chars(piece, WORD)) {
                 add(piece.to_owned(), Extent::Anywhere);
             }
+            fragments(value).for_each(|fragment| add(fragment.to_owned(), Extent::Anywhere));
             if has_chars(value.trim(), WORD) {
                 base64_forms(value.trim()).into_iter().for_each(|text| add(text, Extent::Base64));
             }
@@ -53,8 +61,8 @@ impl SecretSet {
     }
 
     pub fn anywhere<'a>(secrets: impl IntoIterator<Item = &'a Secret>) -> Option<SecretSet> {
-        let forms = secrets.into_iter().flat_map(|Secret { name, value }| {
-            spellings(value).map(|text| Form { text, extent: Extent::Anywhere, name: name.clone() })
+        let forms = secrets.into_iter().flat_map(|Secret { name, value, .. }| {
+            spellings(value).map(|text| Form::new(text, Extent::Anywhere, name))
         });
         SecretSet::new(forms.collect())
     }
@@ -74,6 +82,10 @@ impl SecretSet {
         Some(SecretSet { searcher, forms })
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.forms.iter().filter(|form| !form.is_nameless).map(|form| &*form.name)
+    }
+
     pub fn find<'a>(&'a self, text: &str, found: &mut Vec<Span<'a>>) {
         for hit in self.searcher.find_overlapping_iter(text) {
             let form = &self.forms[hit.pattern()];
@@ -82,7 +94,7 @@ impl SecretSet {
                 Extent::Base64 => with_base64_edges(text, hit.range()),
                 _ => hit.range(),
             };
-            found.push(Span { range, name: Some(&form.name) });
+            found.push(Span { range, name: (!form.is_nameless).then_some(&form.name) });
         }
     }
 }
@@ -92,6 +104,7 @@ fn spellings(value: &str) -> impl Iterator<Item = String> {
     let value = clean::printable(value);
     let mut parts: Vec<String> = value.lines().map(|line| line.trim().to_owned()).collect();
     parts.extend(decode::decodings(&value));
+    parts.push(value.split_whitespace().collect());
     parts.retain(|part| has_chars(part, LONG));
     let collapsed = value.split_whitespace().collect::<Vec<_>>().join(" ");
     let spaced = [value.trim().to_owned(), collapsed, value];
@@ -99,6 +112,14 @@ fn spellings(value: &str) -> impl Iterator<Item = String> {
         .into_iter()
         .flat_map(|text| [text.replace(' ', "+"), text.replace('\'', "''"), text]);
     whole.chain(parts)
+}
+
+/// Each 8 characters of what is random in a value, so that a part that shows alone is found too.
+fn fragments(value: &str) -> impl Iterator<Item = &str> {
+    /// Beyond this many, a part tells little of the whole.
+    const MOST: usize = 64;
+    values::random_stretches(value)
+        .flat_map(|stretch| (0..=stretch.len() - LONG).take(MOST).map(|at| &stretch[at..at + LONG]))
 }
 
 /// What is left of a value with `%s` or the like in it, once a console has taken it for a format.

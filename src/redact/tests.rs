@@ -178,6 +178,59 @@ fn undeclared_credentials_are_masked_by_their_place() {
 }
 
 #[test]
+fn names_are_matched_by_their_words() {
+    let sensitive = "pwd pass passphrase jwt session sig accessKey X-Auth DB_PASS user[pass] dbPwd2 PassWord \
+        JSESSIONID session_id csrfmiddlewaretoken X-Amz-Signature STRIPE_KEY xAPIKey PRIVATE_KEY_PEM";
+    for name in sensitive.split(' ') {
+        assert!(is_sensitive(name) && is_credential(name, "k3y-x"), "{name}");
+    }
+    let harmless = "compass bypass passenger pass_rate sort_key groupKey key keyboard author design \
+        signal session_count secretary tokenizer api SSH_AUTH_SOCK";
+    for name in harmless.split(' ') {
+        assert!(!is_sensitive(name) && !is_credential(name, "k3y-x"), "{name}");
+    }
+    assert!(!is_credential("PWD", "/home") && is_credential("PWD", "tiger"));
+}
+
+#[test]
+fn what_is_said_of_a_credential_is_none() {
+    for text in [
+        "Authorization: required",
+        "<p>Cookie: we use 3 of them, to sign you in.</p><a id=x1>",
+        r#"{"errors":{"password":["is too short"],"token":"ist abgelaufen"}}"#,
+        r#"{"password":["This field may not be empty."]}"#,
+        r#""{\"errors\":{\"password\":[\"can't be blank\",\"is weak\"]}}""#,
+        "{ errors: { password: 'required' } }",
+        r#"{"session":{"user":"ada@example.com","seats":12},"token_type":"Bearer"}"#,
+        "/in?session=expired&region_key=north",
+        "if (token === 'comma') passwordLabel = 'Your password'",
+    ] {
+        assert_eq!(masked(&Redactor::default(), text), text);
+    }
+    for (text, secret) in [
+        ("Authorization: Bearer sesame", "sesame"),
+        ("Authorization: x7Kq", "x7Kq"),
+        ("Cookie: theme=dark", "dark"),
+        (r#"{"password":"this is my phrase"}"#, "phrase"),
+        (r#"{"password":["horse battery staple"]}"#, "horse"),
+        (r#"{"errors":[],"password":"required"}"#, "required"),
+        (r#"{"errors":[{"input":{"password":"sesame"}}]}"#, "sesame"),
+        (r#"{"session":{"id":"a81f-03bc-77d2-9e4a","token":{"a":"sesame"}}}"#, "sesame"),
+        (r#"{"session":{"id":"a81f-03bc-77d2-9e4a"}}"#, "03bc"),
+        ("MY_KEY=sesame", "sesame"),
+        ("let api_key: &str = \"sesame\";", "sesame"),
+    ] {
+        assert!(!masked(&Redactor::default(), text).contains(secret), "{text}");
+    }
+}
+
+#[test]
+fn a_part_of_a_random_value_is_masked_and_a_word_of_another_is_not() {
+    assert_eq!(masked(&knowing("sk_9fT2xQ7mB4kLw8Rz"), "sk_9fT2xQ7mB…"), "sk_[redacted:S]…");
+    assert_eq!(masked(&knowing("SuperSecretPassword123"), "Password"), "Password");
+}
+
+#[test]
 fn a_listing_keeps_references_and_loses_literals() {
     let source = "navigate /?token=$github_pat&secret=abc\nfill x a'b'c\n";
     let listing = Redactor::default().clean_source(source, &[(2, 7..12)]);
@@ -234,10 +287,21 @@ proptest! {
         let shown = [secret.clone(), percent(&secret), json(&secret)][form].clone();
         let (redactor, text) = (knowing(&secret), format!("{before} {shown} {after}"));
         let source = redactor.clean_source(&text, &[]);
-        for masked in [redactor.clean(&text), redactor.clean_whole(&text), redactor.clean_code(&text), source] {
+        for masked in [redactor.clean(&text), redactor.clean_whole(&text), redactor.clean_code(&text).0, source] {
             prop_assert!(!masked.contains(&shown), "{}", &*masked);
         }
         prop_assert!(redactor.places(&text, true).iter().all(|(place, _)| text.get(place.clone()).is_some()));
+    }
+
+    #[test]
+    fn a_secret_is_masked_wherever_it_is_split(
+        pieces in prop::collection::vec(("[G-Z]{2,5}", "(</?b>|<i class=x>|<!-- -->|\u{200b}|\u{ad}|&shy;|&#8203;| |\n){1,2}"), 4..8),
+    ) {
+        let secret: String = pieces.iter().map(|(piece, _)| piece.as_str()).collect();
+        let text: String = pieces.iter().flat_map(|(piece, joint)| [piece.as_str(), joint]).collect();
+        let redactor = Redactor::default().with(&[Secret::new("s", secret)]);
+        let masked = masked(&redactor, &text);
+        prop_assert!(!masked.contains(char::is_uppercase), "{}", masked);
     }
 
     #[test]

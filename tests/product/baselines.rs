@@ -244,9 +244,17 @@ fn another_scripts_cookie_covers_nothing_and_any_cover_is_named() {
     ]);
     project.run("run b.txt --update").exits(0);
     project.run("run --jobs 1").exits(0);
-    let ran = project.command("run b.txt").env("TIER", "standard").ran().exits(1);
-    ran.says("the baseline covers nothing, and this picture [redacted:TIER]");
-    assert_has(&project.read("b/commands.log"), "not compared: each line with [redacted:TIER]");
+    project.command("run b.txt").env("TIER_SECRET", "standard").ran().exits(0);
+    assert_has(
+        &project.read("b/commands.log"),
+        "covered to the line's end: [redacted:TIER_SECRET]",
+    );
+}
+
+#[test]
+fn a_check_that_a_match_would_pass_too_excuses_no_missing_baseline() {
+    let lines = "screenshot-compare '#card'\nstdout 'baseline created|diff: 0.00%'";
+    Project::new(&[("a.txt", &script(lines))]).run("run").exits(1).says("there is no baseline");
 }
 
 #[test]

@@ -1,5 +1,8 @@
 //! No secret is left in a picture. The pages draw theirs in red, and nothing else.
 
+mod compared;
+mod unnoticed;
+
 use crate::support::*;
 
 const SECRET: &str = "Wm7-Quartz-Wombat";
@@ -7,7 +10,7 @@ const SECRET: &str = "Wm7-Quartz-Wombat";
 const OTHER: &str = "il1.tiltil.jilfil";
 
 /// The ways in which a page shows `S`. `put(element)` gives an element that text.
-const PLACES: [(&str, &str); 23] = [
+const PLACES: [(&str, &str); 27] = [
     ("text", "<p>Your key is <b id=a></b>, keep it.</p><script>put(a)</script>"),
     (
         "field",
@@ -81,6 +84,14 @@ const PLACES: [(&str, &str); 23] = [
     (
         "reused",
         "<svg><defs><text id=t fill=red></text><use id=u href=#t /></defs><use href=#u y=100 /></svg><script>put(t)</script>",
+    ),
+    ("zero-width", "<p id=a></p><script>a.append([...S].join('\\u200b'))</script>"),
+    ("grouped", "<p id=a></p><script>a.append(S.match(/.{1,4}/g).join(' '))</script>"),
+    ("centred", "<p style='text-align: center'>Key: <b id=a></b></p><script>put(a)</script>"),
+    (
+        "in-a-sentence",
+        "<style>::highlight(it) { color: red }</style><p id=p></p><script>p.append(`It is (as  said) ${S}.`); const r = new Range(); \
+         r.setStart(p.firstChild, 17); r.setEnd(p.firstChild, 34); CSS.highlights.set('it', new Highlight(r))</script>",
     ),
 ];
 
@@ -270,6 +281,26 @@ fn a_recording_shows_no_part_of_a_secret_that_is_typed_or_comes_and_goes() {
 }
 
 #[test]
+fn a_view_transition_brings_no_secret_into_a_recording() {
+    let body = "<style>::view-transition-group(*), ::view-transition-old(*) { animation-duration: 1.5s }\
+        ::view-transition-old(root) { animation-name: leave; z-index: 1 } @keyframes leave { to { translate: 0 100px } }</style>\
+        <p id=a></p><script>put(a)</script>";
+    let script = |change| {
+        let steps = format!("eval 'await document.startViewTransition(() => {change}).finished'\n");
+        format!("viewport 400 200\n{OPEN}screenrecord start a.gif\n{steps}{}", archive(body))
+    };
+    let project = Project::new(&[("goes.txt", &script("a.remove()")), ("stays.txt", &script("0"))]);
+    let has_red = |name| {
+        let frames = gif_frames(&project.report_path(name).join("a.gif"));
+        frames.iter().any(|frame| count_red(&frame.buffer, 4) > 0)
+    };
+    run(&project, "run --allow-env SHOWN", SECRET).exits(0);
+    assert_eq!(["goes", "stays"].map(has_red), [true; 2]);
+    run(&project, "run", SECRET).exits(0);
+    assert_eq!(["goes", "stays"].map(has_red), [false; 2]);
+}
+
+#[test]
 fn screenshots_during_a_recording_bring_no_secret_into_it() {
     let body = "<p style='height: 900px'></p><p id=a></p><p style='height: 900px'></p><script>put(a)</script>";
     let steps = "screenshot-sel '#a'\nscreenshot\nsleep 300ms\nreload\n".repeat(3);
@@ -313,11 +344,14 @@ fn a_baseline_that_shows_a_secret_does_not_bring_it_into_the_report() {
         &format!("{OPEN}timeout 100ms\nscreenshot-compare body\n{}", archive(PLACES[0].1)),
     )]);
     run(&project, "run --update --allow-env SHOWN", SECRET).exits(0);
-    run(&project, "run", SECRET).exits(1).says("the picture differs");
+    run(&project, "run", SECRET).exits(0);
+    assert_has(&project.read("a/commands.log"), "[the baseline shows a secret;");
+    assert!(pictures(&project).iter().all(|(_, picture)| picture.red() == 0));
+    run(&project, "run", OTHER).exits(1).says("the picture differs");
     let all = pictures(&project);
     assert!(all.iter().any(|(name, _)| name.ends_with("expected.png")));
     assert!(all.iter().all(|(_, picture)| picture.red() == 0));
 
     project.run("accept").exits(0);
-    run(&project, "run", OTHER).exits(0);
+    run(&project, "run", SECRET).exits(0);
 }

@@ -1,5 +1,8 @@
 //! No secret reaches a file or the console.
 
+mod readable;
+mod undeclared;
+
 use base64::Engine;
 
 use crate::support::*;

@@ -1,5 +1,7 @@
 //! Asks Chrome which text lies where, in all frames and shadow roots, closed ones too.
 
+mod band;
+mod leads;
 mod runs;
 mod snapshot;
 
@@ -38,6 +40,9 @@ struct Viewport {
     client_height: f64,
 }
 
+/// The text that has come into view, and whether a view transition has run.
+type Passed = (String, bool);
+
 /// Each is told of the text that has passed since its own last look.
 #[derive(Clone, Copy)]
 pub enum Watcher {
@@ -50,21 +55,21 @@ impl Page {
         let _ = self.passing_text(watcher, false, deadline).await;
     }
 
-    /// What has come into view in any frame since the watcher last asked.
+    /// In any frame, since the watcher last asked.
     async fn passing_text(
         &self,
         watcher: Watcher,
         goes_on: bool,
         deadline: Deadline,
-    ) -> Result<String> {
+    ) -> Result<Passed> {
         let (main, arguments) = (self.main_frame(), json!([watcher as u8, goes_on]));
         let at_once = Deadline::after(Duration::ZERO);
-        let (own, inner): (Result<String>, Vec<String>) = join(
+        let (own, inner): (Result<Passed>, Vec<Passed>) = join(
             self.ask_once(&main, "passingText", arguments.clone(), deadline),
             self.ask_inner_frames("passingText", &arguments, at_once),
         )
         .await;
-        Ok(inner.iter().fold(own?, |all, text| all + "\n" + text))
+        Ok(inner.iter().fold(own?, |all, each| (all.0 + "\n" + &each.0, all.1 || each.1)))
     }
 
     /// `goes_on` says that another look will follow, and wants to know what has passed in between.
@@ -77,7 +82,7 @@ impl Page {
         let document = self.document();
         let frame = self.main_frame();
         // First, so that no text can come between a snapshot and the start of the watch.
-        let passing = self.passing_text(watcher, goes_on, deadline).await?;
+        let (passing, is_in_transition) = self.passing_text(watcher, goes_on, deadline).await?;
         let own = async {
             let metrics = self.session.call(Raw::new("Page.getLayoutMetrics", json!({})));
             let overlay = self.ask_once(&frame, "overlay", json!([]), deadline);
@@ -94,10 +99,10 @@ impl Page {
             overlay,
         };
         let unit = metrics.visual_viewport.client_width / client_width;
-        let (runs, unseen) = runs::of(&main, &frames, if unit.is_normal() { unit } else { 1.0 });
+        let text = runs::of(&main, &frames, if unit.is_normal() { unit } else { 1.0 });
         let viewport =
             Rectangle { x: page_x, y: page_y, width: client_width, height: client_height };
-        Ok(Layout { viewport, document, runs, passing, unseen })
+        Ok(Layout { viewport, document, passing, is_in_transition, ..text })
     }
 
     async fn cross_site_frames(&self) -> Vec<Process> {

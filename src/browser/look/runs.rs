@@ -1,11 +1,10 @@
 //! Turns snapshots into runs of text, each with the box that would hide it.
 
+use super::band::band;
 use super::snapshot::{Document, Snapshot};
-use crate::picture::{Rectangle, TextKind, TextRun};
-use crate::redact::{is_sensitive, printable};
+use crate::picture::{Layout, Rectangle, TextKind, TextRun};
+use crate::redact::{is_credential, is_token, printable};
 
-/// Takes in what letters and their smoothing draw beyond their boxes.
-const MARGIN: f64 = 2.0;
 /// A frame whose border and padding seem thicker than this is scaled or turned.
 const THICKEST_EDGE: f64 = 64.0;
 const WITHOUT_VALUE: [&str; 7] = ["hidden", "checkbox", "radio", "image", "range", "color", "file"];
@@ -26,22 +25,24 @@ pub struct Overlay {
     around: Rectangle,
 }
 
-/// The runs in CSS pixels, of which each is `unit` pixels of a snapshot; and the unseen text.
-pub fn of(main: &Process, frames: &[Process], unit: f64) -> (Vec<TextRun>, String) {
-    let mut reader = Reader { frames, runs: Vec::new(), unseen: String::new() };
+/// What the snapshots say of a layout, in CSS pixels, of which each is `unit` pixels of theirs.
+pub fn of(main: &Process, frames: &[Process], unit: f64) -> Layout {
+    let mut reader = Reader { frames, runs: Vec::new(), unseen: String::new(), tokens: Vec::new() };
     reader.add_document(main, 0);
+    let Reader { mut runs, unseen, tokens, .. } = reader;
     let css_pixel = Rectangle { x: 0.0, y: 0.0, width: unit, height: unit };
-    reader
-        .runs
-        .iter_mut()
-        .for_each(|run| run.cover = run.cover.as_part_of(css_pixel).grown(MARGIN));
-    (reader.runs, printable(&reader.unseen))
+    for run in &mut runs {
+        run.bounds = run.bounds.as_part_of(css_pixel);
+        run.band = run.band.as_part_of(css_pixel).grown(TextRun::MARGIN);
+    }
+    Layout { runs, unseen: printable(&unseen), tokens, ..Layout::default() }
 }
 
 struct Reader<'a> {
     frames: &'a [Process],
     runs: Vec<TextRun>,
     unseen: String,
+    tokens: Vec<String>,
 }
 
 impl Reader<'_> {
@@ -58,8 +59,16 @@ impl Reader<'_> {
                     self.add_frame(process, &document, node, bounds)
                 }
                 // A picture that fails to load shows its description.
-                ("IMG", Some(bounds)) => self.add(document.attribute(node, "alt"), node, bounds),
-                ("use", Some(bounds)) => self.add(&reused_text(&document, node, 3), node, bounds),
+                ("IMG", Some(bounds)) => {
+                    self.add(document.attribute(node, "alt"), boxed(&document, node, bounds))
+                }
+                ("use", Some(bounds)) => {
+                    self.add(&reused_text(&document, node, 3), boxed(&document, node, bounds))
+                }
+                ("META", _) => self.add_token(
+                    &[document.attribute(node, "name")],
+                    document.attribute(node, "content"),
+                ),
                 ("OPTION" | "OPTGROUP", _) => {
                     self.add_undisplayed(&document, node, document.attribute(node, "label"))
                 }
@@ -68,20 +77,21 @@ impl Reader<'_> {
             }
         }
         if let Some(Overlay { text, around }) = process.overlay.as_ref().filter(|_| position == 0) {
-            self.add(text, usize::MAX, *around);
+            self.add(text, TextRun { block: usize::MAX, ..boxed(&document, 0, *around) });
         }
         let (x, y) = document.scroll_top();
         Some(Rectangle { x, y, ..document.bounds(0)? })
     }
 
-    fn add(&mut self, text: &str, block: usize, cover: Rectangle) {
+    fn add(&mut self, text: &str, run: TextRun) {
         let text = collapsed(text);
-        self.runs.extend((!text.is_empty()).then_some(TextRun {
-            text,
-            block,
-            cover,
-            kind: TextKind::Plain,
-        }));
+        self.runs.extend((!text.is_empty()).then_some(TextRun { text, ..run }));
+    }
+
+    fn add_token(&mut self, names: &[&str], value: &str) {
+        if is_token(value) && names.iter().any(|name| is_credential(name, value)) {
+            self.tokens.push(value.to_owned());
+        }
     }
 
     fn add_text(&mut self, document: &Document, node: usize) {
@@ -102,7 +112,10 @@ impl Reader<'_> {
                 let start = if number == 0 { 0 } else { *start };
                 let end = lines.get(number + 1).map_or(units.len(), |(next, _)| *next);
                 let part = String::from_utf16_lossy(units.get(start..end).unwrap_or(&units));
-                self.add(&part, block, band(document, node, *line));
+                let (band, is_anchored) = band(document, node, *line);
+                let source = (document.name(node) == "#text").then(|| (document.id(node), start));
+                let run = boxed(document, node, *line);
+                self.add(&part, TextRun { block, band, is_anchored, source, ..run });
             }
         }
     }
@@ -112,7 +125,10 @@ impl Reader<'_> {
         let list = document.ancestors(node).take(3).find(|each| document.name(*each) == "SELECT");
         let parent = document.ancestors(node).next().unwrap_or(0);
         match list.and_then(|list| Some((list, document.bounds(list)?))) {
-            Some((list, bounds)) => self.add(text, parent, band(document, list, bounds)),
+            Some((list, bounds)) => {
+                let (band, _) = band(document, list, bounds);
+                self.add(text, TextRun { block: parent, band, ..boxed(document, list, bounds) })
+            }
             None if matches!(document.name(parent), "SCRIPT" | "STYLE" | "NOSCRIPT") => {}
             None => self.unseen.extend([text, "\n"]),
         }
@@ -128,21 +144,22 @@ impl Reader<'_> {
             _ if is_typed || is_button || kind == "file" => document.field_value(node),
             _ => "",
         };
-        let Some(bounds) = bounds else { return self.unseen.extend([value, "\n"]) };
         let names =
             ["type", "name", "id", "autocomplete", "aria-label", "placeholder"].map(attribute);
-        let is_secret = is_typed
-            && !value.is_empty()
-            && names.iter().any(|name| is_sensitive(&name.replace(' ', "_")));
+        self.add_token(&names, if kind == "hidden" { attribute("value") } else { "" });
+        let Some(bounds) = bounds else { return self.unseen.extend([value, "\n"]) };
+        let is_secret =
+            is_typed && !value.is_empty() && names.iter().any(|name| is_credential(name, value));
+        self.add_token(&names, if is_secret { value } else { "" });
         self.runs.push(TextRun {
             text: collapsed(if value.is_empty() { attribute("placeholder") } else { value }),
-            block: node,
-            cover: if is_button { band(document, node, bounds) } else { bounds },
+            band: if is_button { band(document, node, bounds).0 } else { bounds },
             kind: if is_secret {
                 TextKind::AlwaysCovered
             } else {
                 TextKind::Field(document.id(node))
             },
+            ..boxed(document, node, bounds)
         });
     }
 
@@ -165,23 +182,37 @@ impl Reader<'_> {
         let Some(viewport) = viewport else {
             let kind = TextKind::AlwaysCovered;
             self.runs.truncate(first);
-            return self.runs.push(TextRun {
-                text: String::new(),
-                block: node,
-                cover: bounds,
-                kind,
-            });
+            return self.runs.push(TextRun { kind, ..boxed(document, node, bounds) });
         };
         let edges = [bounds.width - viewport.width, bounds.height - viewport.height];
         let is_upright = edges.iter().all(|edge| (-1.0..THICKEST_EDGE).contains(edge));
+        let is_shown = is_shown(document, node);
         for run in &mut self.runs[first..] {
-            let y = bounds.y + run.cover.y - viewport.y;
-            let band = Rectangle { y, height: run.cover.height + edges[1].max(0.0), ..bounds };
+            let y = bounds.y + run.band.y - viewport.y;
+            let band = Rectangle { y, height: run.band.height + edges[1].max(0.0), ..bounds };
             let out_of_view = Rectangle { x: f64::MIN, y: f64::MIN, ..Rectangle::default() };
-            run.cover =
+            run.band =
                 if is_upright { band.intersection(bounds).unwrap_or(out_of_view) } else { bounds };
+            (run.bounds, run.is_anchored) = (run.band, false);
+            run.is_shown &= is_shown;
         }
     }
+}
+
+/// A run, as yet without text, that is hidden by covering just its box.
+fn boxed(document: &Document, node: usize, bounds: Rectangle) -> TextRun {
+    let is_shown = is_shown(document, node);
+    TextRun { block: node, bounds, band: bounds, is_shown, ..TextRun::default() }
+}
+
+/// `--blur` takes away the contrast.
+fn is_shown(document: &Document, node: usize) -> bool {
+    let hides = |each| {
+        document.computed(each, "opacity") == "0"
+            || document.computed(each, "filter") == "contrast(0)"
+    };
+    document.computed(node, "visibility") != "hidden"
+        && ![node].into_iter().chain(document.ancestors(node)).any(hides)
 }
 
 /// The text that an SVG `use` draws a copy of, through at most `depth` of them.
@@ -195,36 +226,6 @@ fn reused_text(document: &Document, node: usize, depth: usize) -> String {
         _ => String::new(),
     };
     inside.map(text).collect()
-}
-
-/// The line across the nearest block whose width its text has no say in. A box that only fitted
-/// the text would tell which letters it has, and would differ from one secret to the next.
-fn band(document: &Document, node: usize, line: Rectangle) -> Rectangle {
-    let hugs_content = |[display, float, position]: [&str; 3]| {
-        !matches!(display, "block" | "list-item" | "flow-root" | "flex" | "grid")
-            || float != "none"
-            || matches!(position, "absolute" | "fixed")
-    };
-    let mut boxes = document
-        .ancestors(node)
-        .filter_map(|each| Some((document.style(each)?, document.bounds(each)?)))
-        .peekable();
-    let mut band = line;
-    while let Some((style, bounds)) = boxes.next() {
-        let follows_parent = boxes.peek().is_some_and(|(parent, _)| {
-            !parent[0].is_empty() && (parent[0] == "flex" || hugs_content(*parent))
-        });
-        if !hugs_content(style) && !follows_parent {
-            return band.union(Rectangle { y: band.y, height: band.height, ..bounds });
-        }
-        // The edges of a chip or a button would tell the width too.
-        if bounds.height <= 4.0 * line.height && style[0] != "inline"
-            || bounds.height <= 2.0 * line.height
-        {
-            band = band.union(bounds);
-        }
-    }
-    band
 }
 
 fn collapsed(text: &str) -> String {

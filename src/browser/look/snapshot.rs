@@ -11,6 +11,9 @@ use crate::browser::connection::Session;
 use crate::browser::wire::Raw;
 use crate::picture::Rectangle;
 
+const STYLES: [&str; 8] =
+    ["display", "float", "position", "text-align", "direction", "visibility", "opacity", "filter"];
+
 #[derive(Deserialize)]
 pub struct Snapshot {
     documents: Vec<Tables>,
@@ -66,7 +69,7 @@ struct Lines {
 
 impl Snapshot {
     pub fn take(session: &Session) -> impl Future<Output = Result<Snapshot>> + use<> {
-        let styles = json!({"computedStyles": ["display", "float", "position"]});
+        let styles = json!({"computedStyles": STYLES});
         session.call(Raw::new("DOMSnapshot.captureSnapshot", styles))
     }
 
@@ -164,6 +167,13 @@ impl<'a> Document<'a> {
     pub fn style(&self, node: usize) -> Option<[&'a str; 3]> {
         let styles = &self.tables.layout.styles[*self.boxes[node].first()?];
         Some([0, 1, 2].map(|column| self.string(styles.get(column))))
+    }
+
+    /// One of `STYLES`. It is empty for a node that has no box.
+    pub fn computed(&self, node: usize, name: &str) -> &'a str {
+        let styles = self.boxes[node].first().map(|first| &self.tables.layout.styles[*first]);
+        let column = STYLES.iter().position(|each| *each == name);
+        self.string(styles.zip(column).and_then(|(styles, column)| styles.get(column)))
     }
 
     /// In the document's coordinates, with transforms applied.

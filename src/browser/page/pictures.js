@@ -3,39 +3,72 @@
 /** What makes an element a plain grey box, whatever it holds. */
 const COVER = {
   filter: "contrast(0)",
-  background: "gray",
-  color: "transparent",
-  "clip-path": "inset(0)",
-  "border-radius": "0",
-  transition: "none",
+  backgroundColor: "rgb(128, 128, 128)",
+  backgroundClip: "border-box",
+  clipPath: "inset(0px)",
+  borderRadius: "0px",
 };
 
 /**
- * @param {Locator[]} locators
+ * An animation changes the style without changing the document.
+ * @param {Element} element
+ * @param {Record<string, string>} style as it is computed
  * @returns {() => void} undoes it
  */
-function cover(locators) {
-  /** @type {Map<Element, string | null>} */
-  const before = new Map();
-  const force = (/** @type {Element} */ element, /** @type {Record<string, string>} */ style) => {
-    if (!(element instanceof HTMLElement || element instanceof SVGElement)) return;
-    if (!before.has(element))
-      before.set(element, element.hasAttribute("style") ? element.style.cssText : null);
-    for (const [name, value] of Object.entries(style))
-      element.style.setProperty(name, value, "important");
-  };
-  const covered = locators.flatMap((locator) => findAll(locator, false));
-  for (const element of covered) force(element, COVER);
-  for (const element of inside(covered))
-    force(element, { visibility: "hidden", transition: "none" });
+function restyle(element, style) {
+  const animation = element.animate([style, style], { fill: "forwards" });
+  const computed = getComputedStyle(element);
+  // Only the element's own style outranks a rule that is `!important`.
+  const outranked = Object.keys(style).filter(
+    (name) => Reflect.get(computed, name) !== style[name],
+  );
+  const own = /** @type {HTMLElement} */ (element).style;
+  if (outranked.length === 0 || !own) return () => animation.cancel();
+  const before = element.hasAttribute("style") ? own.cssText : null;
+  own.setProperty("transition", "none", "important");
+  for (const name of outranked) {
+    const property = name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`);
+    own.setProperty(property, style[name], "important");
+  }
   return () => {
-    for (const [element, style] of before) {
-      /** @type {HTMLElement} */ (element).style.cssText = style ?? "";
-      // Reading it first makes Chrome write the attribute, which it would otherwise do later.
-      if (style === null && element.getAttribute("style") !== null)
-        element.removeAttribute("style");
-    }
+    animation.cancel();
+    own.cssText = before ?? "";
+    // Reading it first makes Chrome write the attribute, which it would otherwise do later.
+    if (before === null && element.getAttribute("style") !== null) element.removeAttribute("style");
   };
+}
+
+/**
+ * @param {Locator[]} locators
+ * @returns {(() => void)[]} what undoes it
+ */
+function cover(locators) {
+  const covered = locators.flatMap((locator) => findAll(locator, false));
+  // Unlike `visibility`, this leaves the focus and the pointer where they are.
+  const hidden = inside(covered).map((element) => restyle(element, { opacity: "0" }));
+  const grey = covered.map((element) => {
+    // Without one box of its own, it may have letters that reach beyond its background.
+    const isOneBox = element.getClientRects().length === 1;
+    return restyle(element, isOneBox ? COVER : { ...COVER, color: "rgba(0, 0, 0, 0)" });
+  });
+  return [...hidden, ...grey];
+}
+
+/**
+ * Whether a scrolling or clipping parent may cut off a part of an element's box.
+ * @param {Element} element
+ * @param {DOMRect} whole
+ */
+function mayBeCut(element, whole) {
+  const root = document.documentElement;
+  const clips = (/** @type {Element} */ each) => getComputedStyle(each).overflow !== "visible";
+  return ancestry(element).some((parent) => {
+    // The body's overflow is the viewport's, unless the root has one of its own.
+    const isViewport = parent === root || (parent === document.body && !clips(root));
+    if (parent === element || isViewport || !clips(parent)) return false;
+    const { left, top, right, bottom } = parent.getBoundingClientRect();
+    return whole.left < left || whole.top < top || whole.right > right || whole.bottom > bottom;
+  });
 }
 
 /**
@@ -45,13 +78,7 @@ function cover(locators) {
  * @returns {Promise<DOMRectReadOnly>}
  */
 async function unclipped(element, whole) {
-  const mayCut = (/** @type {Element} */ parent) => {
-    if (parent === document.documentElement || getComputedStyle(parent).overflow === "visible")
-      return false;
-    const { left, top, right, bottom } = parent.getBoundingClientRect();
-    return whole.left < left || whole.top < top || whole.right > right || whole.bottom > bottom;
-  };
-  if (!ancestry(element).some((each) => each !== element && mayCut(each))) return whole;
+  if (!mayBeCut(element, whole)) return whole;
   // Only Chrome knows which parents a positioned element escapes from.
   return new Promise((resolve) => {
     const options = { root: document, rootMargin: "100000px" };
@@ -79,13 +106,28 @@ function watcher() {
       texts.add(node instanceof Element ? renderedText(node) : (node.textContent ?? ""));
     }
   });
-  return { texts, observer };
+  return { texts, observer, isOn: false, sawTransition: false };
 }
 
 const watchers = [watcher(), watcher()];
 
+/** @param {AnimationEvent} event */
+function noteTransition({ pseudoElement }) {
+  if (!pseudoElement.startsWith("::view-transition")) return;
+  for (const each of watchers) each.sawTransition ||= each.isOn;
+}
+
 /** @type {Calls} */
 const pictureCalls = {
+  /** The element's box, if nothing need be scrolled to show it. */
+  async boxInView(end, /** @type {Locator} */ locator) {
+    const element = await persist(end, () => visible(locator));
+    const whole = extent(element).getBoundingClientRect();
+    const fits =
+      whole.left >= 0 && whole.top >= 0 && whole.right <= innerWidth && whole.bottom <= innerHeight;
+    return fits && window === top && !mayBeCut(element, whole) ? whole.toJSON() : null;
+  },
+
   async box(end, /** @type {Locator} */ locator) {
     const element = await persist(end, () => visible(locator));
     element.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
@@ -115,7 +157,7 @@ const pictureCalls = {
     const fromRight = isVertical ? writingMode.endsWith("-rl") : direction === "rtl";
     const fromBottom = isVertical && (direction === "rtl") !== (writingMode === "sideways-lr");
     const [x, y] = [fromRight ? innerWidth - width : 0, fromBottom ? innerHeight - height : 0];
-    releases.push(cover(covered));
+    releases = releases.concat(cover(covered));
     return {
       page: { x, y, width, height },
       viewport: { x: scrollX, y: scrollY, width: innerWidth, height: innerHeight },
@@ -148,13 +190,15 @@ const pictureCalls = {
   },
 
   passingText(_, /** @type {number} */ which, /** @type {boolean} */ goesOn) {
-    const { texts, observer } = watchers[which];
+    const { texts, observer, sawTransition } = watchers[which];
+    Object.assign(watchers[which], { isOn: goesOn, sawTransition: false });
+    addEventListener("animationstart", noteTransition, true);
     const text = [...texts].join("\n");
     texts.clear();
     const attributeFilter = ["class", "style", "hidden", "open"];
     const changes = { subtree: true, childList: true, characterData: true, attributeFilter };
     if (goesOn) for (const root of allRoots()) observer.observe(root, changes);
     else observer.disconnect();
-    return text;
+    return [text, sawTransition || isInTransition()];
   },
 };

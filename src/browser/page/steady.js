@@ -61,6 +61,10 @@ function stillAnimations() {
   return held;
 }
 
+function isInTransition() {
+  return document.querySelector(":active-view-transition") !== null;
+}
+
 /** An animation changes the style without changing the document, or the focus. */
 function hideCaret() {
   const focused = focusedElement();
@@ -69,20 +73,78 @@ function hideCaret() {
   return () => void hiding?.cancel();
 }
 
+/** Notes how far each box is scrolled. What it returns lists those that have moved since. */
+function noteScrolling() {
+  const places = inside([document]).map((box) => ({
+    box,
+    left: box.scrollLeft,
+    top: box.scrollTop,
+  }));
+  return () =>
+    places.filter(({ box, left, top }) => box.scrollLeft !== left || box.scrollTop !== top);
+}
+
+/**
+ * Lets the page hear of what has happened so far, and a smooth scroll come to its end.
+ * @param {number} end
+ */
+async function scrollingEnded(end) {
+  const limit = Math.min(end, performance.now() + 2000);
+  for (;;) {
+    const moved = noteScrolling();
+    await nextFrame().then(nextFrame);
+    if (moved().length === 0 || performance.now() >= limit) return;
+  }
+}
+
+/** @returns {() => void} brings the scroll positions and the focus back to where they are now */
+function notePlaces() {
+  const [moved, focused] = [noteScrolling(), focusedElement()];
+  return () => {
+    for (const { box, left, top } of moved()) box.scrollTo({ left, top, behavior: "instant" });
+    // A style for narrow windows may have hidden it.
+    if (focused instanceof HTMLElement && document.activeElement === document.body)
+      focused.focus({ preventScroll: true });
+  };
+}
+
+/** @param {boolean} isVeiled see veil.js */
+function setVeil(isVeiled) {
+  dispatchEvent(new CustomEvent("cdptest-veil", { detail: isVeiled }));
+}
+
 /** @type {(() => void)[]} */
 let releases = [];
+let isDisturbed = false;
 
 /** @type {Calls} */
 const steadyCalls = {
   async steady(end, /** @type {boolean} */ stillsAnimations) {
     const missing = await resourcesLoaded(end);
     if (stillsAnimations) releases.push(...stillAnimations());
+    while (isInTransition() && performance.now() < end) await nextTask(10);
     releases.push(hideCaret());
     return missing;
   },
 
+  /** Comes before the page is scrolled or resized for a picture. */
+  async disturb(end, /** @type {boolean} */ isVeiled) {
+    // A frame that is off screen gets no animation frames.
+    if (!isDisturbed && window === top) await scrollingEnded(end);
+    if (!isDisturbed) releases.push(notePlaces());
+    isDisturbed = true;
+    setVeil(isVeiled);
+  },
+
+  /** Returns whether the page was disturbed. `unveil` must then follow, once it has been drawn. */
   release() {
-    for (const each of releases) each();
+    for (const each of releases.toReversed()) each();
     releases = [];
+    return isDisturbed;
+  },
+
+  unveil() {
+    isDisturbed = false;
+    setVeil(false);
   },
 };

@@ -34,9 +34,25 @@ function filledFields(elements) {
   return filled
     .filter((field) => !NOT_TEXT.includes(field.type))
     .map((field) => [
-      [field.type, field.name, field.id, field.autocomplete, ...labelTextsOf(field)],
+      [
+        holdsPassword(field) ? "password" : "",
+        field.name,
+        field.id,
+        field.autocomplete,
+        ...labelTextsOf(field),
+      ],
       field.value,
     ]);
+}
+
+/**
+ * @param {Node} node
+ * @returns {string[]}
+ */
+function textsIn(node) {
+  if (node instanceof Text) return node.data.trim() ? [node.data] : [];
+  const isText = node instanceof Element && !node.matches("script, style");
+  return isText ? drawnChildren(node).flatMap(textsIn) : [];
 }
 
 /**
@@ -102,6 +118,7 @@ const vicinityCalls = {
       focus: first && nodes.length > 0 ? lines.get(first) : null,
       target: locator.parts.length > 0 ? `\`${locator.text}\` ${outcome}` : null,
       fields: filledFields(elements),
+      texts: textsIn(document.documentElement),
       missing: part && [
         part.kind === "css" ? part.value : `${part.role ?? part.kind}=${part.value ?? ""}`,
         [...offered].filter(([each]) => each && each.length < 120),

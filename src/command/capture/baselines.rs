@@ -19,16 +19,21 @@ pub struct Baselines {
     pub(super) new: BTreeMap<PathBuf, Vec<u8>>,
     /// The steps that made those, unless the script has checked for that.
     pub(super) unexpected: BTreeMap<usize, PathBuf>,
-    /// The step whose `baseline created` the stdout buffer holds.
-    pub(in crate::command) in_buffer: Option<usize>,
+    /// The step whose `baseline created` the stdout buffer holds, and what it would hold had the
+    /// picture matched.
+    pub(in crate::command) in_buffer: Option<(usize, String)>,
 }
 
 impl Baselines {
     /// Notes that a check of the stdout buffer has held. `wanted` is its pattern or text.
     pub(in crate::command) fn checked(&mut self, wanted: &str, matches: impl Fn(&str) -> bool) {
         let names_it = CREATED.split(' ').any(|word| wanted.contains(word)) && matches(CREATED);
-        if names_it || wanted.contains(CREATED) {
-            self.in_buffer.map(|step| self.unexpected.remove(&step));
+        // A check that a match would pass too says nothing of a missing baseline.
+        if let Some((step, of_match)) = &self.in_buffer
+            && (names_it || wanted.contains(CREATED))
+            && !matches(of_match)
+        {
+            self.unexpected.remove(step);
         }
     }
 

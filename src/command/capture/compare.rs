@@ -3,15 +3,16 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use super::FILE;
 use super::baselines::CREATED;
+use super::measure::{Measured, measure};
 use super::screenshot::{BLUR, blurred, keep_unblurred};
-use super::shot::{Aim, Shot, off_thread, shoot};
-use super::{FILE, given_name};
+use super::shot::{Aim, Exposure, Shot, expose, off_thread};
 use crate::baseline::{self, Stamp};
 use crate::browser::{Area, Deadline, Page, Poise};
 use crate::command::signature::{Flag, LOCATOR, Param};
 use crate::command::{Args, Command, Fault, Result, Run, State};
-use crate::picture::{Difference, Raster};
+use crate::picture::Raster;
 use crate::record::{Likeness, Visual};
 use crate::report::legal_file;
 use crate::script::{Expectation, parse_percent};
@@ -19,6 +20,7 @@ use crate::script::{Expectation, parse_percent};
 const PAUSE: Duration = Duration::from_millis(50);
 const OVERWRITTEN: &str =
     "[this replaces an earlier line's baseline, so that line will fail: give each its own FILE]";
+const UNCOVERED: &str = "[the baseline shows a secret; `--update` covers it]";
 
 pub const COMMANDS: &[Command] = &[
     Command::new("screenshot-compare", &[LOCATOR, FILE], Run::Later(|state, args| Box::pin(compare(state, args))))
@@ -34,7 +36,7 @@ pub const COMMANDS: &[Command] = &[
              `diff: 0.42%`, `baseline created` or `baseline updated`. No difference that can be seen passes, unless \
              `--threshold` allows that share of the pixels to differ. FILE defaults to `cmp-0001.png`.",
         )
-        .example("screenshot-compare --blur .total h1 heading.png\nstdout 'baseline created|diff: 0.00%'"),
+        .example("screenshot-compare --blur .total h1 heading.png"),
 ];
 
 /// One line's comparison.
@@ -47,22 +49,12 @@ struct Comparison<'a> {
     path: PathBuf,
 }
 
-/// How a capture differs from its baseline.
-struct Measured {
-    percent: f64,
-    matches: bool,
-    /// Where it does not match, by how much.
-    extent: String,
-    /// The baseline and the difference, unless all pixels are equal.
-    pictures: Option<(Raster, Option<Difference>)>,
-}
-
 async fn compare(state: &mut State, args: &Args) -> Result {
     let (locator, blurred) = (args.value("LOC")?, blurred(state, args)?);
-    let name = given_name(state, args).unwrap_or_else(|| state.keeper.next_name("cmp-"));
+    let name = baseline_name(state, args).unwrap_or_else(|| state.keeper.next_name("cmp-"));
     let name = legal_file(&format!("{}.png", name.strip_suffix(".png").unwrap_or(&name)));
     let (page, deadline) = state.page().await?;
-    let area = Area::Element { locator: &locator, padding: 0 };
+    let area = Area::Element { locator: &locator, padding: 0, openly: false };
     let comparison = Comparison {
         page,
         aim: Aim { area, blurred: &blurred, poise: Poise::Still, persists: true },
@@ -95,6 +87,13 @@ async fn compare(state: &mut State, args: &Args) -> Result {
     }
 }
 
+/// The FILE argument. Only the script's own secrets are masked, so that it is the same in every run.
+fn baseline_name(state: &State, args: &Args) -> Option<String> {
+    let used = state.variables.used();
+    let redactor = state.keeper.known.own_redactor().with(used).with_expanded(used);
+    Some(redactor.clean(args.get("FILE")?.trim_start_matches("./")).to_string())
+}
+
 fn read(path: &PathBuf) -> Result<Option<Vec<u8>>> {
     match std::fs::read(path) {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(None),
@@ -104,18 +103,56 @@ fn read(path: &PathBuf) -> Result<Option<Vec<u8>>> {
     }
 }
 
+/// The masked text under each cover that a baseline lists.
+fn covers_of(baseline: &[u8]) -> Vec<String> {
+    Stamp::of(baseline).unwrap_or_default().lines.into_iter().map(|line| line.text).collect()
+}
+
 impl Comparison<'_> {
     /// An element that never shows has neither matched nor differed.
-    async fn shoot(&self, state: &State) -> Result<Shot> {
-        let shot = shoot(state, &self.page, self.aim, self.deadline)
-            .await
-            .map_err(Fault::without_answer)?;
-        let shot = shot.map_err(|why| Fault::failed(format!("the picture is withheld: {why}")))?;
-        Ok(Shot { png: self.stamp(&shot).put_on(&shot.png), ..shot })
+    async fn expose(&self, state: &State, openly: bool) -> Result<Exposure> {
+        let mut aim = self.aim;
+        if let Area::Element { locator, padding, .. } = aim.area {
+            aim.area = Area::Element { locator, padding, openly };
+        }
+        let taken = expose(state, &self.page, aim, self.deadline).await;
+        let mut taken = taken.map_err(Fault::without_answer)?;
+        let (here, all) = (self.here.clone(), state.keeper.known.redactor());
+        Ok(off_thread(move || {
+            taken.shot.iter_mut().for_each(|shot| shot.stamp(here.clone(), &all));
+            taken
+        })
+        .await)
     }
 
-    fn stamp(&self, shot: &Shot) -> Stamp {
-        Stamp { covered: shot.causes.clone(), ..self.here.clone() }
+    /// A picture that may be written.
+    async fn shoot(&self, state: &State) -> Result<(Shot, Exposure)> {
+        let taken = self.expose(state, false).await?;
+        let withheld = |why| Fault::failed(format!("the picture is withheld: {why}"));
+        Ok((taken.shot.clone().map_err(withheld)?, taken))
+    }
+
+    async fn measure_against(
+        &self,
+        state: &State,
+        stored: &[u8],
+        threshold: Option<f64>,
+    ) -> Result<(Exposure, Measured)> {
+        let unreadable = |fault: Fault| {
+            let path = self.path.display();
+            Fault::failed(format!("the baseline {path} is no PNG: {}", fault.message))
+        };
+        let taken = self.expose(state, false).await?;
+        let measured = measure(stored, &taken, threshold).await.map_err(unreadable)?;
+        if !measured.matches && !Stamp::of(stored).is_some_and(|stamp| stamp.is_veiled) {
+            // The baseline may show what the page does when its element is scrolled to.
+            let scrolled = self.expose(state, true).await?;
+            let again = measure(stored, &scrolled, threshold).await?;
+            if again.matches {
+                return Ok((scrolled, again));
+            }
+        }
+        Ok((taken, measured))
     }
 
     fn companion(&self, kind: &str) -> String {
@@ -134,16 +171,21 @@ impl Comparison<'_> {
         }
     }
 
-    fn print(&self, state: &mut State, shot: &Shot, verdict: &str) {
-        let note = |causes| format!("[covered, and so not compared: each line with {causes}]");
-        state.log.notes.extend(shot.causes.as_ref().map(note));
-        let path = std::path::absolute(&self.path).unwrap_or_default();
-        state.print(format!("{}\n{verdict}\n", path.display()));
+    fn print(&self, state: &mut State, taken: &Exposure, verdict: &str) {
+        state.log.notes.extend(match &taken.shot {
+            Ok(shot) => shot.causes.as_ref().map(|it| format!("[covered to the line's end: {it}]")),
+            Err(why) => Some(format!("[the picture is withheld: {why}]")),
+        });
+        state.print(self.output(verdict));
+    }
+
+    fn output(&self, verdict: &str) -> String {
+        format!("{}\n{verdict}\n", std::path::absolute(&self.path).unwrap_or_default().display())
     }
 
     /// Takes a picture that can be a baseline: one that comes out the same twice.
     async fn renew(&self, state: &mut State, stored: Option<Vec<u8>>, updates: bool) -> Result {
-        let mut shot = self.shoot(state).await?;
+        let (mut shot, mut taken) = self.shoot(state).await?;
         let mut is_stable = stored.as_ref() == Some(&shot.png);
         for tries in 1.. {
             if is_stable {
@@ -152,8 +194,9 @@ impl Comparison<'_> {
                 let reason = "the element keeps changing; cover what changes with `--blur`";
                 return Err(Fault::failed(format!("timed out after {}: {reason}", self.deadline)));
             }
-            let before = std::mem::replace(&mut shot, self.shoot(state).await?);
-            is_stable = measure(&before.png, &shot, None).await?.matches;
+            let before = shot.png;
+            (shot, taken) = self.shoot(state).await?;
+            is_stable = measure(&before, &taken, None).await?.matches;
         }
         let (outcome, kind) =
             if updates { (Likeness::Updated, "current") } else { (Likeness::New, "new") };
@@ -162,15 +205,17 @@ impl Comparison<'_> {
             Some(Visual { is_pending: !updates, ..self.visual(state, outcome, file.clone()) });
         // A baseline that looks the same is left alone, so that updating changes few files.
         let is_same = match stored.filter(|_| !state.baselines.new.contains_key(&self.path)) {
-            Some(stored) => measure(&stored, &shot, None).await.is_ok_and(|it| it.matches),
-            None => false,
+            Some(stored) if covers_of(&stored) == covers_of(&shot.png) => {
+                measure(&stored, &taken, None).await.is_ok_and(|it| it.matches)
+            }
+            _ => false,
         };
         let writes = updates && !is_same;
         shot.watch(state, vec![file], writes.then(|| self.path.clone()));
         if writes {
             baseline::write(&self.path, &shot.png).map_err(Fault::failed)?;
         }
-        self.print(state, &shot, if updates { "baseline updated" } else { CREATED });
+        self.print(state, &taken, if updates { "baseline updated" } else { CREATED });
         let baselines = &mut state.baselines;
         if updates {
             baselines.new.remove(&self.path);
@@ -180,7 +225,7 @@ impl Comparison<'_> {
         } else {
             baselines.new.insert(self.path.clone(), shot.png);
             baselines.unexpected.insert(state.step, self.path.clone());
-            baselines.in_buffer = Some(state.step);
+            baselines.in_buffer = Some((state.step, self.output("diff: 0.00%")));
         }
         Ok(())
     }
@@ -192,35 +237,32 @@ impl Comparison<'_> {
         threshold: Option<f64>,
         is_negated: bool,
     ) -> Result {
-        let unreadable = |fault: Fault| {
-            Fault::failed(format!(
-                "the baseline {} is no PNG: {}",
-                self.path.display(),
-                fault.message
-            ))
-        };
-        let mut shot = self.shoot(state).await?;
-        let mut measured = measure(&stored, &shot, threshold).await.map_err(unreadable)?;
+        let (mut taken, mut measured) = self.measure_against(state, &stored, threshold).await?;
         while measured.matches == is_negated && !self.deadline.has_passed() {
             tokio::time::sleep(PAUSE).await;
-            let before = std::mem::replace(&mut shot, self.shoot(state).await?);
-            if shot.png != before.png {
-                measured = measure(&stored, &shot, threshold).await?;
-            }
+            (taken, measured) = self.measure_against(state, &stored, threshold).await?;
         }
-        self.print(state, &shot, &format!("diff: {:.2}%", measured.percent));
-        let is_pending =
-            !measured.matches && !is_negated && !state.baselines.new.contains_key(&self.path);
-        self.keep(state, &shot, &mut measured, is_pending).await?;
+        self.print(state, &taken, &format!("diff: {:.2}%", measured.percent));
+        let stamp = Stamp::of(&stored);
+        if let Ok(shot) = &taken.shot {
+            let is_bare =
+                stamp.as_ref().is_none_or(|it| it.lines.is_empty() && it.covered.is_none());
+            if measured.matches && is_bare && !shot.covers.is_empty() {
+                state.log.notes.push(UNCOVERED.to_owned());
+            }
+            let is_pending =
+                !measured.matches && !is_negated && !state.baselines.new.contains_key(&self.path);
+            self.keep(state, shot, &mut measured, is_pending).await?;
+        }
         if measured.matches {
             return Ok(());
         }
-        let caveats = Stamp::of(&stored).map(|stamp| stamp.caveats(&self.stamp(&shot)));
-        let caveats: String = caveats.into_iter().flatten().map(|it| format!("\n{it}")).collect();
+        let caveat = stamp.and_then(|stamp| stamp.caveat(&self.here));
         Err(Fault::no(format!(
-            "the picture differs from {}: {}{caveats}",
+            "the picture differs from {}: {}{}",
             self.path.display(),
-            measured.extent
+            measured.extent,
+            caveat.map(|it| format!("\n{it}")).unwrap_or_default()
         )))
     }
 
@@ -240,9 +282,10 @@ impl Comparison<'_> {
             visual.actual = Some(state.keeper.save(&self.companion("new"), &shot.png)?);
         }
         if let Some((expected, difference)) = measured.pictures.take() {
-            let covers = shot.covers.clone();
-            // A baseline from elsewhere may show a secret where the capture has one. If the sizes
-            // differ, that place is not known.
+            // A baseline from elsewhere may show a secret on the line where the capture has one. If
+            // the sizes differ, that place is not known.
+            let is_covered = shot.covers.iter().all(|cover| expected.is_covered(*cover));
+            let covers = if is_covered { &shot.covers } else { &shot.bands }.clone();
             let is_safe = difference.is_some() || covers.is_empty();
             let encode = move || {
                 let encode = |picture: Raster| picture.covered(&covers).to_png();
@@ -262,34 +305,4 @@ impl Comparison<'_> {
         state.log.visual = Some(visual);
         Ok(())
     }
-}
-
-async fn measure(baseline: &[u8], shot: &Shot, threshold: Option<f64>) -> Result<Measured> {
-    if baseline == shot.png {
-        return Ok(Measured { percent: 0.0, matches: true, extent: String::new(), pictures: None });
-    }
-    let (baseline, png) = (baseline.to_vec(), shot.png.clone());
-    off_thread(move || {
-        let (expected, actual) = (Raster::from_png(&baseline)?, Raster::from_png(&png)?);
-        let Some(difference) = Difference::of(&expected, &actual) else {
-            let size = |picture: &Raster| format!("{} by {}", picture.width, picture.height);
-            let extent = format!("it is {} px, not {}", size(&actual), size(&expected));
-            let matches = threshold == Some(100.0);
-            return Ok(Measured {
-                percent: 100.0,
-                matches,
-                extent,
-                pictures: Some((expected, None)),
-            });
-        };
-        let count = if threshold.is_some() { difference.unequal } else { difference.visible };
-        let percent = 100.0 * count as f64 / difference.pixels as f64;
-        Ok(Measured {
-            percent,
-            matches: percent <= threshold.unwrap_or(0.0),
-            extent: format!("{count} pixels ({percent:.2}%) {}", difference.place()),
-            pictures: (difference.unequal > 0).then_some((expected, Some(difference))),
-        })
-    })
-    .await
 }

@@ -10,7 +10,7 @@ use super::{FILE, Margins, given_name, har};
 use crate::browser::{Area, Deadline, Poise};
 use crate::command::{Args, Command, Fault, Result, Run, State};
 use crate::picture::Finder;
-use crate::redact::Redactor;
+use crate::redact::{Redactor, Secret};
 
 pub const HAR_FILE: &str = "requests.har";
 
@@ -77,6 +77,8 @@ async fn save_har(state: &mut State, args: &Args) -> Result {
 /// Returns the file's name.
 pub async fn write_har(state: &mut State, name: &str) -> Result<String> {
     let transfers = Arc::new(state.visit.transfers(Deadline::after(state.timeout)).await);
+    let own = transfers.clone();
+    state.keeper.known.learn_found(off_thread(move || har::tokens(&own)).await);
     let browser = state.surroundings.browser.product().unwrap_or_default().to_owned();
     let margins = state.margins.as_ref().map(Margins::so_far);
     let render =
@@ -102,6 +104,7 @@ pub async fn keep_copy(state: &mut State, name: &str, path: &Path) -> Result {
         return Ok(());
     }
     let bytes = std::fs::read(path).map_err(unread)?;
+    state.keeper.known.learn_found(str::from_utf8(&bytes).into_iter().flat_map(Secret::found_in));
     let (file, folder) = (state.keeper.reserve(name), state.keeper.folder());
     state.log.files.push(file.clone());
     // Written only at the end, when all secrets are known.

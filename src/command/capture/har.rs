@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::Margins;
 use crate::browser::{Timing, Transfer, Transfers};
-use crate::redact::{Redactor, is_sensitive};
+use crate::redact::{Redactor, Secret, is_credential, is_token};
 
 const MASK: &str = "[redacted]";
 
@@ -43,6 +43,22 @@ pub fn render(
         log["comment"] = json!(format!("{} later requests are left out", transfers.left_out));
     }
     format!("{:#}\n", json!({"log": log}))
+}
+
+/// The tokens that the replies hold under a sensitive name. Those of requests are known already.
+pub fn tokens(transfers: &Transfers) -> Vec<Secret> {
+    let mut tokens = Vec::new();
+    for transfer in &transfers.ended {
+        let headers = transfer.received_headers.iter();
+        let sensitive =
+            headers.filter(|(name, value)| is_credential(name, value) && is_token(value));
+        tokens.extend(sensitive.map(|(_, value)| Secret::new("", value).incidental()));
+        // In code, what follows a sensitive name is mostly more code.
+        let is_data = !matches!(&*transfer.kind, "Script" | "Stylesheet");
+        let body = transfer.body().filter(|_| is_data).unwrap_or_default();
+        tokens.extend(str::from_utf8(&body).into_iter().flat_map(Secret::found_in));
+    }
+    tokens
 }
 
 fn entry(transfer: &Transfer, redactor: &Redactor) -> Value {
@@ -135,7 +151,8 @@ fn headers(headers: &BTreeMap<String, String>, redactor: &Redactor) -> Vec<Value
         .iter()
         .flat_map(|(name, values)| values.split('\n').map(move |value| (name, value)));
     let pair = |(name, value): (&String, &str)| {
-        let is_secret = is_sensitive(name) && !name.to_lowercase().starts_with("access-control-");
+        let is_secret =
+            is_credential(name, value) && !name.to_lowercase().starts_with("access-control-");
         json!({"name": redactor.clean(name), "value": redactor.clean(if is_secret { MASK } else { value })})
     };
     pairs.map(pair).collect()

@@ -12,7 +12,7 @@ use crate::report::{ReportError, ScriptFolder, legal_file};
 
 pub struct Keeper {
     folder: ScriptFolder,
-    pub(in crate::command) known: KnownSecrets,
+    pub known: KnownSecrets,
     /// Each name as the script gave it, and the file that it became.
     saved: Vec<(String, String)>,
     numbered: usize,
@@ -88,7 +88,7 @@ impl Keeper {
     }
 
     pub(super) fn mask(&self, text: &str, expanded: &[Secret]) -> String {
-        self.known.redactor().with_expanded(expanded).clean(text).to_string()
+        self.known.redactor().with(expanded).with_expanded(expanded).clean(text).to_string()
     }
 
     /// Returns the file's name in the folder.
@@ -109,8 +109,10 @@ impl Keeper {
     fn unused(&self, name: &str) -> String {
         let dot = name.rfind('.').filter(|dot| !name[*dot..].contains('/'));
         let (stem, extension) = name.split_at(dot.unwrap_or(name.len()));
-        let is_free =
-            |name: &String| !self.saved.iter().any(|(taken, _)| taken.eq_ignore_ascii_case(name));
+        let is_free = |name: &String| {
+            !self.saved.iter().any(|(taken, _)| taken.eq_ignore_ascii_case(name))
+                && !self.folder.is_taken(&legal_file(name))
+        };
         let mut candidates = [name.to_owned()]
             .into_iter()
             .chain((2..).map(|number| format!("{stem}-{number}{extension}")));

@@ -7,6 +7,7 @@ mod film;
 mod har;
 mod keeper;
 mod margins;
+mod measure;
 mod recording;
 mod screenshot;
 mod shot;

@@ -32,9 +32,9 @@ fn parse_padding(text: &str) -> std::result::Result<u32, String> {
 async fn screenshot(state: &mut State, args: &Args) -> Result {
     let padding = args.parsed("--padding", parse_padding)?.unwrap_or(0);
     let locator = args.parsed("LOC", str::parse)?;
-    let (area, prefix) = locator
-        .as_ref()
-        .map_or((Area::WholePage, ""), |locator| (Area::Element { locator, padding }, "sel-"));
+    let (area, prefix) = locator.as_ref().map_or((Area::WholePage, ""), |locator| {
+        (Area::Element { locator, padding, openly: false }, "sel-")
+    });
     let blurred = blurred(state, args)?;
     let (page, deadline) = state.page().await?;
     let aim = Aim { area, blurred: &blurred, poise: Poise::Loaded, persists: true };
