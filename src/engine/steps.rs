@@ -29,8 +29,6 @@ pub struct Runner {
     pub filmstrip: Option<Filmstrip>,
     /// Whether the page answered at the failure, once that has been looked at.
     pub has_answered: Option<bool>,
-    /// What its sensitive fields held then.
-    pub field_values: Vec<Secret>,
     pub plans: Plans,
     /// The commands that `source -as` has made.
     declared: BTreeMap<String, Arc<Plan>>,
@@ -64,7 +62,6 @@ impl Runner {
             echoed: BTreeMap::new(),
             filmstrip: None,
             has_answered: None,
-            field_values: Vec::new(),
             printed_by: None,
         }
     }
