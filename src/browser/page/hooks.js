@@ -30,13 +30,13 @@ function hook(binding, hasOwnClipboard) {
  * Has `around` called in place of a built-in function, if there is one. It still looks built in.
  * @param {object | undefined} owner
  * @param {string} name
- * @param {(proceed: () => any, args: any[]) => unknown} around
+ * @param {(proceed: () => any, args: any[], self: any) => unknown} around
  */
 function intercept(owner, name, around) {
   const { apply } = Reflect;
   if (!owner || !(name in owner)) return;
   const watched = new Proxy(Reflect.get(owner, name), {
-    apply: (original, self, args) => around(() => apply(original, self, args), args),
+    apply: (original, self, args) => around(() => apply(original, self, args), args, self),
   });
   Reflect.set(owner, name, watched);
 }
