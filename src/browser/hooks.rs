@@ -1,9 +1,12 @@
 //! Puts page/hooks.js into the page's own world, where it sees what the protocol does not tell.
 
+use std::sync::LazyLock;
+
 use chromiumoxide::cdp::browser_protocol::page::AddScriptToEvaluateOnNewDocumentParams;
-use chromiumoxide::cdp::js_protocol::runtime::AddBindingParams;
+use chromiumoxide::cdp::js_protocol::runtime::{AddBindingParams, RemoveBindingParams};
 
 use super::connection::Session;
+use super::world::without_comments;
 
 /// The name under which the hooks report.
 pub const BINDING: &str = "cdptestHooks";
@@ -16,8 +19,15 @@ const SOURCE: &str = concat!(
 );
 
 pub fn add(session: &Session, has_own_clipboard: bool) {
+    static CODE: LazyLock<String> = LazyLock::new(|| without_comments(SOURCE));
     session.post(AddBindingParams::new(BINDING));
     session.post(AddScriptToEvaluateOnNewDocumentParams::new(format!(
-        "(() => {{{SOURCE} hook({BINDING:?}, {has_own_clipboard}) }})()"
+        "(() => {{{} hook({BINDING:?}, {has_own_clipboard}) }})()",
+        *CODE
     )));
+}
+
+/// Later documents find no binding, and so set nothing up.
+pub fn remove(session: &Session) {
+    session.post(RemoveBindingParams::new(BINDING));
 }

@@ -19,7 +19,7 @@ use super::activity::Activity;
 use super::connection::Session;
 use super::evaluate::Evaluated;
 use super::wire::{Event, Raw};
-use super::{Deadline, Page, coverage};
+use super::{Deadline, Page, coverage, hooks};
 
 const WIPE_LIMIT: Duration = Duration::from_secs(2);
 /// A process grows with each document.
@@ -180,6 +180,7 @@ impl Page {
         self.session.post(Raw::new("Emulation.setScriptExecutionDisabled", json!({"value": true})));
         self.ask_once::<bool>(&frame, "silence", json!([]), deadline).await.ok()?.then_some(())?;
         let origin = self.only_origin()?;
+        hooks::remove(&self.session);
         // The next page must not find the mouse over it.
         let away = json!({"type": "mouseMoved", "x": -1, "y": -1});
         all(vec![("Input.dispatchMouseEvent", away)]).await.ok()?;

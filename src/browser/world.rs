@@ -19,7 +19,7 @@ use super::helper::Frame;
 use super::{BrowserError, Page, Result};
 
 const SOURCE: &str = concat!(
-    "(() => {",
+    "(() => {\n",
     include_str!("page/elements.js"),
     include_str!("page/roles.js"),
     include_str!("page/locate.js"),
@@ -41,6 +41,20 @@ const SOURCE: &str = concat!(
     "return helper; })()"
 );
 
+/// Chrome reads this code for each document. Whole lines of comment and indentation are a third of it.
+pub fn without_comments(code: &str) -> String {
+    let is_comment = |line: &str| {
+        let is_block =
+            line.starts_with("/**") && line.find("*/").is_none_or(|end| end + 2 == line.len());
+        line.starts_with('*') || line.starts_with("//") || is_block
+    };
+    code.lines()
+        .map(str::trim)
+        .filter(|line| !is_comment(line))
+        .flat_map(|line| [line, "\n"])
+        .collect()
+}
+
 /// Evaluates the helper. Its source is put into JSON only once, which is slow in a debug build.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -51,8 +65,9 @@ struct Install {
 
 impl Install {
     fn new(context_id: ExecutionContextId) -> Install {
-        static AS_JSON: LazyLock<Box<RawValue>> =
-            LazyLock::new(|| to_raw_value(SOURCE).expect("any text can be JSON"));
+        static AS_JSON: LazyLock<Box<RawValue>> = LazyLock::new(|| {
+            to_raw_value(&without_comments(SOURCE)).expect("any text can be JSON")
+        });
         Install { context_id, expression: &AS_JSON }
     }
 }

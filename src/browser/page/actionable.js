@@ -80,7 +80,7 @@ function pointOnShape(element, isAccepted) {
   );
   const shapes = [element, ...inside([element])].filter((it) => it instanceof SVGGeometryElement);
   const outlines = shapes
-    .filter(isVisible)
+    .filter(hasBox)
     .slice(0, 10)
     .flatMap((shape) =>
       shares.map((share) => {
@@ -184,6 +184,18 @@ function withLabels(element) {
 }
 
 /**
+ * A caption that lets the mouse through to a shape beside it in the tree stands for that shape.
+ * @param {Element} element
+ */
+function shapeUnder(element) {
+  const group = element.closest("text")?.parentElement;
+  const letsThrough = (/** @type {Element} */ it) => getComputedStyle(it).pointerEvents === "none";
+  return group && letsThrough(element) && !letsThrough(group) && group.matches("g, a")
+    ? group
+    : null;
+}
+
+/**
  * The element and the point to act at, if it is visible, enabled, still and on top.
  * @param {Locator} locator
  * @param {Intent} intent
@@ -192,8 +204,9 @@ async function actionable(locator, intent) {
   const stuck = (/** @type {string} */ reason) =>
     new Setback("stuck", `\`${locator.text}\` ${reason}`);
   const look = () => {
-    const element = existing(locator);
-    const faces = facesOf(element).filter(isVisible);
+    const found = existing(locator);
+    const element = shapeUnder(found) ?? found;
+    const faces = facesOf(element).filter(hasBox);
     if (faces.length === 0) throw stuck("is not visible");
     if (intent !== "hover" && intent !== "drop" && !isEnabled(element)) throw stuck("is disabled");
     const isAccepted = (/** @type {Element} */ top) =>
@@ -251,8 +264,7 @@ function fromFrame(frame, { x, y }) {
  */
 function hasDodged(event) {
   if (!(event instanceof PointerEvent) || event.type !== "pointerup") return false;
-  if (!pressed?.closest("a[href], button, input, label, summary") || !isVisible(pressed))
-    return false;
+  if (!pressed?.closest("a[href], button, input, label, summary") || !hasBox(pressed)) return false;
   const { left, right, top, bottom } = pressed.getBoundingClientRect();
   return event.x < left || event.x > right || event.y < top || event.y > bottom;
 }

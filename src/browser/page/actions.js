@@ -190,7 +190,9 @@ function choose(element, choice) {
       `${describe(element)} is not a <select>; click it, and then its option`,
     );
   }
-  const options = [...element.options];
+  const isOffered = (/** @type {HTMLOptionElement} */ each) =>
+    each.selected || getComputedStyle(each).display !== "none";
+  const options = [...element.options].filter(isOffered);
   const option = options.find(
     (each) => each.value === choice || collapse(each.label) === collapse(choice),
   );
@@ -350,7 +352,7 @@ const actionCalls = {
     persist(end, () => {
       const element = existing(locator);
       if (!isRendered(element)) throw new Setback("stuck", `\`${locator.text}\` is not displayed`);
-      const { by } = isVisible(element) ? clip(element, boundsOf(element), true) : {};
+      const { by } = hasBox(element) ? clip(element, boundsOf(element), true) : {};
       if (by) throw new Setback("stuck", `\`${locator.text}\` ${reachBehind(element, by)}`);
       scrollToShow(element, "center");
     }),

@@ -19,7 +19,7 @@ function takesKeys(element) {
  */
 function isHiddenInput(element) {
   const { width, height } = element.getBoundingClientRect();
-  return Boolean(editContextOf(element)) || width <= 4 || height <= 4 || whyUnseen(element) !== "";
+  return Boolean(editContextOf(element)) || width <= 4 || height <= 4 || !isVisible(element);
 }
 
 /**

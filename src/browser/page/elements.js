@@ -109,8 +109,11 @@ function boundsOfArea({ shape, coords }, picture) {
   return new DOMRect(picture.x + left, picture.y + top, width, height);
 }
 
-/** @param {Element} element */
-function isVisible(element) {
+/**
+ * Whether it takes up room on the page. visibility.js says whether a person sees it there.
+ * @param {Element} element
+ */
+function hasBox(element) {
   const { width, height } = boundsOf(element);
   return (
     width > 0 &&

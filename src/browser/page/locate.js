@@ -270,6 +270,6 @@ function existing(locator) {
 /** @param {Locator} locator */
 function visible(locator) {
   const element = existing(locator);
-  if (!isVisible(element)) throw new Setback("stuck", `\`${locator.text}\` is not visible`);
+  if (!hasBox(element)) throw new Setback("stuck", `\`${locator.text}\` is not visible`);
   return element;
 }

@@ -29,9 +29,9 @@ const readers = {
   },
   appearance(locator) {
     const all = everyMatch(locator);
-    if (all.some(isSeen)) return "visible";
+    if (all.some(isVisible)) return "visible";
     if (!all.every(isAbsent)) return "appearing";
-    return all.length > 0 ? whyNotSeen(all[0]) : "absent";
+    return all.length > 0 ? whyHidden(all[0]) : "absent";
   },
   count: (locator) =>
     String(findAll(locator, false).length || findAll(locator, false, true).length),
@@ -81,7 +81,7 @@ const readCalls = {
   visibility: (end, /** @type {Locator} */ locator, /** @type {boolean} */ wanted) =>
     persist(end, () => {
       try {
-        (wanted ? demandSeen : demandAbsent)(locator);
+        (wanted ? demandVisible : demandAbsent)(locator);
       } catch (error) {
         if (!(error instanceof IntoFrame)) throw error;
         if (!wanted && error.others.some((frame) => !isAbsent(frame))) {
@@ -92,7 +92,7 @@ const readCalls = {
           );
         }
         // Nothing is visible in a frame that is not.
-        if (wanted ? isSeen(error.frame) : !isAbsent(error.frame)) throw error;
+        if (wanted ? isVisible(error.frame) : !isAbsent(error.frame)) throw error;
         if (wanted) throw new Setback("stuck", `the frame of \`${locator.text}\` is not visible`);
       }
     }),

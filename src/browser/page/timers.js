@@ -45,7 +45,7 @@ function watchTimers() {
   for (const name of ["Timeout", "Interval"]) {
     intercept(globalThis, `set${name}`, (proceed, [handler, given]) => {
       const [id, delay] = [proceed(), Math.max(Number(given) || 0, 0)];
-      if (delay <= SHORT) add(id, kindOf(handler, delay), delay, name === "Interval");
+      if (delay <= SHORT) add(id, kindOf(handler, delay), delay, name === "Interval", delay >= 1);
       return id;
     });
     intercept(globalThis, `clear${name}`, (proceed, [id]) => {
@@ -69,7 +69,7 @@ function watchTimers() {
     const id = {};
     add(id, types.join(), SHORT, false, false);
     if (pending.has(id))
-      for (const type of types) target?.addEventListener(type, () => forget(id), { once: true });
+      for (const type of types) target.addEventListener(type, () => forget(id), { once: true });
     return target;
   };
   intercept(globalThis.Worker?.prototype, "postMessage", (proceed, _, worker) => {

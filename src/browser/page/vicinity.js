@@ -1,20 +1,6 @@
 // Tells what is around the element that a failing script was after. vicinity.rs calls it.
 
 /**
- * Why an element is not visible, if it is not.
- * @param {Element} element
- */
-function whyHidden(element) {
-  if (isVisible(element)) return "";
-  const outermost = (/** @type {(style: CSSStyleDeclaration) => boolean} */ holds) =>
-    ancestry(element).findLast((each) => holds(getComputedStyle(each)));
-  const undisplayed = outermost((style) => style.display === "none");
-  if (undisplayed) return `, hidden by \`display: none\` on ${describe(undisplayed)}`;
-  const invisible = outermost((style) => style.visibility !== "visible");
-  return invisible ? `, hidden by \`visibility\` on ${describe(invisible)}` : ", with no size";
-}
-
-/**
  * The CSS selectors that name an element by itself.
  * @param {Element} element
  */
@@ -112,7 +98,8 @@ const vicinityCalls = {
     }
     const count = found.length > 1 ? `${found.length} elements, first ` : "";
     const path = first && ancestry(first).slice(0, 3).map(describe).join(" in ");
-    const outcome = part ? "matches nothing" : `is ${count}${path}${first && whyHidden(first)}`;
+    const hidden = first && !isVisible(first) ? `, ${whyHidden(first)}` : "";
+    const outcome = part ? "matches nothing" : `is ${count}${path}${hidden}`;
     return {
       tree: nodes.map((node) => treeLine(node) + refusalOf(node.element)),
       focus: first && nodes.length > 0 ? lines.get(first) : null,

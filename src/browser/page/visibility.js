@@ -39,16 +39,48 @@ function transparentAround(element) {
 }
 
 /**
- * Why a person cannot see an element that has a box. Empty if they can.
+ * Whether its own box is closed over what it holds.
  * @param {Element} element
  */
-function whyUnseen(element) {
+function isCollapsed(element) {
+  const hasOverflow = element.clientHeight === 0 && element.scrollHeight > 0;
+  return (
+    hasOverflow && element !== viewportOwner() && getComputedStyle(element).overflowY !== "visible"
+  );
+}
+
+/**
+ * Whether it lies above or below the viewport of a page that cannot be scrolled for now.
+ * @param {Edges} edges
+ */
+function isLockedAway({ top, bottom }) {
+  const isOutside = top >= innerHeight || bottom <= 0;
+  return isOutside && /hidden|clip/.test(getComputedStyle(viewportOwner()).overflowY);
+}
+
+const LOCKED_AWAY = "outside the viewport of a page whose scrolling is locked";
+
+/**
+ * Why a person cannot see the element itself. Empty if they can.
+ * @param {Element} element
+ */
+function whyHidden(element) {
+  if (!hasBox(element)) {
+    const outermost = (/** @type {(style: CSSStyleDeclaration) => boolean} */ holds) =>
+      ancestry(element).findLast((each) => holds(getComputedStyle(each)));
+    const undisplayed = outermost((style) => style.display === "none");
+    if (undisplayed) return `hidden by \`display: none\` on ${describe(undisplayed)}`;
+    const invisible = outermost((style) => style.visibility !== "visible");
+    return invisible ? `hidden by \`visibility\` on ${describe(invisible)}` : "with no size";
+  }
   const [transparent] = transparentAround(element);
   if (transparent) return `hidden by \`opacity: 0\` on ${describe(transparent)}`;
   const part = clip(element, boundsOf(element), true);
   const cutter = part.by ?? paintAncestry(element).find(isMaskedOut);
   if (cutter) return `cut off by ${describe(cutter)}`;
-  return isOffPage(part) ? "outside the page" : "";
+  if (isCollapsed(element)) return "with no height";
+  if (isOffPage(part)) return "outside the page";
+  return isLockedAway(part) ? LOCKED_AWAY : "";
 }
 
 /**
@@ -85,20 +117,21 @@ function facesOf(element) {
  * A dialog's own element often has no size, since all that it holds is positioned.
  * @param {Element} element
  */
-function isSeen(element) {
-  const held = isRendered(element) && !isVisible(element) ? inside([element]) : [];
-  return [...facesOf(element), ...held].some((face) => isVisible(face) && !whyUnseen(face));
+function isVisible(element) {
+  const held = isRendered(element) && !hasBox(element) ? inside([element]) : [];
+  return [...facesOf(element), ...held].some((face) => hasBox(face) && !whyHidden(face));
 }
 
 /**
- * Between seen and absent lies what is fading in, and a transparent checkbox that has no label,
- * which the box around it may be drawing.
+ * Between visible and absent lies what is fading in, what an open dialog keeps from being scrolled
+ * to, and a transparent checkbox that has no label, which the box around it may be drawing.
  * @param {Element} element
  */
 function isAbsent(element) {
-  const isBare = element.matches(BOXES) && labelsOf(element).length === 0 && isVisible(element);
+  const isBare = element.matches(BOXES) && labelsOf(element).length === 0 && hasBox(element);
   const parent = isBare && transparentAround(element)[0] === element && ancestry(element)[1];
-  return !isSeen(element) && !mayBeAppearing(element) && !(parent && isSeen(parent));
+  if (isVisible(element) || mayBeAppearing(element) || (parent && isVisible(parent))) return false;
+  return !hasBox(element) || whyHidden(element) !== LOCKED_AWAY;
 }
 
 /**
@@ -109,14 +142,12 @@ function isAbsent(element) {
 function unreadableParts(root) {
   const hasText = (/** @type {Element} */ each) =>
     each.shadowRoot || /\S/.test(each.textContent ?? "");
-  const isCutOff = isVisible(root) && clip(root, boundsOf(root), true).by;
+  const isCutOff = hasBox(root) && clip(root, boundsOf(root), true).by;
   if (isRendered(root) && (isCutOff || transparentAround(root).length > 0)) return [root];
   return [root, ...inside([root])].filter((each) => {
-    const isCollapsed = each.clientHeight === 0 && each.scrollHeight > 0;
-    if (!isCollapsed && each.checkVisibility({ opacityProperty: true })) return false;
-    if (!each.checkVisibility()) return false;
-    const { opacity, overflowY } = getComputedStyle(each);
-    return (opacity === "0" || (isCollapsed && overflowY !== "visible")) && hasText(each);
+    const isOpaque = each.checkVisibility({ opacityProperty: true });
+    const isHidden = isOpaque ? isCollapsed(each) : getComputedStyle(each).opacity === "0";
+    return isHidden && each.checkVisibility() && hasText(each);
   });
 }
 
@@ -129,20 +160,15 @@ function everyMatch(locator) {
   return [...findAll(locator, false), ...(byEye ? findAll(locator, false, true) : [])];
 }
 
-/** @param {Element} element */
-function whyNotSeen(element) {
-  return isVisible(element) ? whyUnseen(element) : whyHidden(element).slice(2);
-}
-
 /** @param {Locator} locator */
-function demandSeen(locator) {
+function demandVisible(locator) {
   const found = findAll(locator, false);
-  const first = found.findIndex(isSeen);
+  const first = found.findIndex(isVisible);
   if (first >= 0) {
     // This refuses a name that several visible elements have.
-    if (locator.parts.some(isByName) && found.slice(first + 1).some(isSeen)) existing(locator);
-  } else if (!everyMatch(locator).some(isSeen)) {
-    const why = whyNotSeen(found[0] ?? existing(locator));
+    if (locator.parts.some(isByName) && found.slice(first + 1).some(isVisible)) existing(locator);
+  } else if (!everyMatch(locator).some(isVisible)) {
+    const why = whyHidden(found[0] ?? existing(locator));
     throw new Setback("stuck", `\`${locator.text}\` is not visible: ${why}`);
   }
 }
@@ -151,8 +177,6 @@ function demandSeen(locator) {
 function demandAbsent(locator) {
   const present = everyMatch(locator).find((each) => !isAbsent(each));
   if (!present) return;
-  const state = isSeen(present)
-    ? "is still visible"
-    : "is appearing, or drawn by the box around it";
+  const state = isVisible(present) ? "is still visible" : `may yet show: ${whyHidden(present)}`;
   throw new Setback("stuck", `\`${locator.text}\` ${state}`);
 }
