@@ -27,8 +27,8 @@ impl Page {
             let limit = Deadline::after(TIMER_LIMIT.min(deadline.remaining()));
             let none = json!([]);
             let (main, _) = tokio::join!(
-                self.ask_before::<bool>("timers", limit, deadline),
-                self.ask_inner_frames::<bool>("timers", &none, limit)
+                self.ask_before::<()>("timers", limit, deadline),
+                self.ask_inner_frames::<()>("timers", &none, limit)
             );
             main?;
             if deadline.has_passed() {

@@ -161,3 +161,16 @@ impl Page {
         self.helpers.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    /// A later function would silently replace an earlier one of its name, and `tsc` allows that.
+    #[test]
+    fn no_two_files_name_a_function_alike() {
+        let function = regex::Regex::new(r"(?m)^(?:async )?function (\w+)").unwrap();
+        let mut seen = std::collections::HashSet::new();
+        for found in function.captures_iter(super::SOURCE) {
+            assert!(seen.insert(found[1].to_owned()), "{} is declared twice", &found[1]);
+        }
+    }
+}

@@ -17,6 +17,7 @@ const USAGE: &str = "usage: cargo xtask TASK
 
   demo            run the demo shop's scripts, and say where the report is
   test [ARG...]   run all tests; the arguments go to `cargo test`
+  chromium        run the tests of pages, isolation and secrets on full Chromium
   apps            test apps from npm (needs Node.js and npm)
   validate        have other people's programs check what cdptest writes (see docs/architecture.md)
   leptos          test a Leptos app (needs the wasm32-unknown-unknown target)
@@ -33,6 +34,7 @@ fn main() -> Result<()> {
     match arguments.split_first().map(|(task, rest)| (task.as_str(), rest)) {
         Some(("demo", [])) => demo(),
         Some(("test", rest)) => test(rest),
+        Some(("chromium", [])) => suites::chromium(),
         Some(("apps", [])) => suites::apps(),
         Some(("validate", rest)) => suites::validate(rest),
         Some(("leptos", [])) => suites::leptos(),

@@ -41,6 +41,17 @@ pub fn expect(run: &mut Command, report: &Path, failures: &[(&str, &str)]) -> Re
     Ok(())
 }
 
+/// The other tests run on the headless shell, which differs from a full browser in many small ways.
+pub fn chromium() -> Result<()> {
+    let browser = ["chromium", "google-chrome"].into_iter().find_map(|it| which::which(it).ok());
+    let browser = browser.context("neither `chromium` nor `google-chrome` is installed")?;
+    let test = |words: &[&str]| {
+        cargo(&["test", "--locked", "--test"]).args(words).env("CDPTEST_BROWSER", &browser).run()
+    };
+    test(&["scripts"])?;
+    test(&["product", "--", "fixtures::", "isolation::", "secrets::", "secret_pixels::"])
+}
+
 pub fn apps() -> Result<()> {
     let (site, report) = (target()?.join("apps"), target()?.join("cdptest/apps"));
     install_from_npm("fixtures/apps/site", &site)?;

@@ -129,8 +129,10 @@ function named(elements, namesOf, name, wantsAll) {
  * @param {boolean} byEye
  */
 function byRole({ role, value }, scopes, byEye) {
-  const roleOf = (/** @type {Element} */ each) =>
-    accessible(each).computedRole || (byEye ? plainRole(each) : "");
+  const roleOf = (/** @type {Element} */ each) => {
+    const { computedRole } = accessible(each);
+    return byEye && (!computedRole || computedRole === "none") ? plainRole(each) : computedRole;
+  };
   const found = inside(scopes).filter((each) => roleOf(each) === role);
   const modal = found.length > 0 ? openModal() : undefined;
   // Chrome names nothing that it keeps from screen readers.

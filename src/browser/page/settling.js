@@ -50,7 +50,7 @@ function reactionTime(element) {
 }
 
 /** Whether something will have finished fading or moving within a second. The page may act then. */
-function isInTransition() {
+function isMovingBriefly() {
   return document.getAnimations().some(({ effect, playState, timeline }) => {
     if (playState !== "running" || !(timeline instanceof DocumentTimeline)) return false;
     if (!(effect instanceof KeyframeEffect)) return false;
@@ -72,14 +72,13 @@ const settlingCalls = {
   frame: drawn,
   react: () => timersFired(REACTION).then(drawn),
 
-  /** Lets the short timers fire and transitions end, and the page draw. False if some are left at the end. */
+  /** Lets short timers and transitions end, and the page draw. */
   async timers(end) {
     // Drawing may set one.
-    const isBusy = () => hasTimers(null) || isInTransition();
+    const isBusy = () => hasTimers(null) || isMovingBriefly();
     for (await drawn(); isBusy(); await drawn()) {
       while (isBusy() && performance.now() < end) await nextTask(8);
-      if (performance.now() >= end) return false;
+      if (performance.now() >= end) return;
     }
-    return true;
   },
 };
