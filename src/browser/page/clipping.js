@@ -3,8 +3,8 @@
 /** @typedef {{left: number, right: number, top: number, bottom: number}} Edges */
 
 const AXES = /** @type {const} */ ([
-  { start: "left", end: "right", overflow: "overflowX", offset: "scrollLeft" },
-  { start: "top", end: "bottom", overflow: "overflowY", offset: "scrollTop" },
+  { start: "left", end: "right", overflow: "overflowX", offset: "scrollLeft", size: "scrollWidth" },
+  { start: "top", end: "bottom", overflow: "overflowY", offset: "scrollTop", size: "scrollHeight" },
 ]);
 const TOP_LAYER = ":modal, :popover-open, :fullscreen";
 
@@ -106,9 +106,11 @@ function clip(element, { left, right, top, bottom }, mayScroll) {
   const part = { left, right, top, bottom, isFixed };
   for (const { box, style } of clippers) {
     const limit = paddingEdges(box);
-    for (const { start, end, overflow } of AXES) {
+    for (const { start, end, overflow, size } of AXES) {
       if (style[overflow] === "visible" && !containsPaint(style)) continue;
-      const isFree = mayScroll && isScrollable(style[overflow]);
+      // What lies before the start of the content cannot be scrolled to.
+      const isInRange = part[end] > limit[end] - box[size] - 1;
+      const isFree = mayScroll && isScrollable(style[overflow]) && isInRange;
       part[start] = isFree ? limit[start] : Math.max(part[start], limit[start]);
       part[end] = isFree ? limit[end] : Math.min(part[end], limit[end]);
       if (part[end] - part[start] < 0.01) return { ...part, by: box };

@@ -204,13 +204,16 @@ function drawnChildren(element) {
 /**
  * `innerText`, which by itself sees neither into shadow roots nor through slots.
  * @param {Element} root
- * @param {Element[]} leftOut
+ * @param {(Element | Text)[]} leftOut
  */
 function renderedText(root, leftOut = []) {
   const isComposed = (/** @type {Element} */ each) =>
     each.shadowRoot || each instanceof HTMLSlotElement;
+  const holders = leftOut.map((each) =>
+    each instanceof Text ? (each.parentElement ?? root) : each,
+  );
   const composed = new Set(
-    [...[root, ...inside([root])].filter(isComposed), ...leftOut].flatMap(ancestry),
+    [...[root, ...inside([root])].filter(isComposed), ...holders].flatMap(ancestry),
   );
   const unread = new Set(leftOut);
   /** @returns {string} */
@@ -223,7 +226,9 @@ function renderedText(root, leftOut = []) {
     const isShown = getComputedStyle(element).visibility === "visible";
     const parts = drawnChildren(element).map((node) => {
       if (!(node instanceof Element))
-        return node instanceof Text && isShown ? node.data.replace(/\s+/g, " ") : "";
+        return node instanceof Text && isShown && !unread.has(node)
+          ? node.data.replace(/\s+/g, " ")
+          : "";
       const { display } = getComputedStyle(node);
       if (node.localName === "br") return "\n";
       if (display === "table-cell") return `${textOf(node).trim()}\t`;
@@ -246,7 +251,7 @@ function isTransformed(element) {
 /**
  * The rendered text, with what `text-transform` has changed spelled as in the markup.
  * @param {Element} root
- * @param {Element[]} leftOut
+ * @param {(Element | Text)[]} leftOut
  */
 function textAsWritten(root, leftOut) {
   const drawn = renderedText(root, leftOut);

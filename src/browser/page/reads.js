@@ -5,13 +5,17 @@
  * that are fading in.
  * @param {Locator} locator
  * @param {number} end
- * @returns {[Element, Element[]]}
+ * @returns {[Element, (Element | Text)[]]}
  */
 function readable(locator, end) {
   const first = existing(locator);
   const element = isRendered(first) ? first : (findAll(locator, false).find(isRendered) ?? first);
   const parts = unreadableParts(element);
-  if (performance.now() < end && parts.some(mayBeAppearing)) throw new Setback("stuck", "");
+  if (
+    performance.now() < end &&
+    parts.some((each) => each instanceof Element && mayBeAppearing(each))
+  )
+    throw new Setback("stuck", "");
   return [element, parts];
 }
 

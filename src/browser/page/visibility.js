@@ -135,19 +135,28 @@ function isAbsent(element) {
 }
 
 /**
- * The element or those inside it whose text nobody can read, although Chrome renders it. A text
- * for screen readers alone is read, and so is one that a box inside cuts off only in part.
+ * The element, or the nodes inside it, whose text nobody can read although Chrome renders it. A
+ * text that is clipped for screen readers is read, and so is one that a box inside merely cuts off.
  * @param {Element} root
+ * @returns {(Element | Text)[]}
  */
 function unreadableParts(root) {
-  const hasText = (/** @type {Element} */ each) =>
-    each.shadowRoot || /\S/.test(each.textContent ?? "");
   const isCutOff = hasBox(root) && clip(root, boundsOf(root), true).by;
   if (isRendered(root) && (isCutOff || transparentAround(root).length > 0)) return [root];
-  return [root, ...inside([root])].filter((each) => {
-    const isOpaque = each.checkVisibility({ opacityProperty: true });
-    const isHidden = isOpaque ? isCollapsed(each) : getComputedStyle(each).opacity === "0";
-    return isHidden && each.checkVisibility() && hasText(each);
+  const isAway = (/** @type {Element} */ element) => {
+    const box = element.getBoundingClientRect();
+    if (box.right >= 0) return false;
+    const part = clip(element, box, true);
+    return part.by !== undefined || isOffPage(part);
+  };
+  const hasText = (/** @type {Node} */ node) => /\S/.test(node.textContent ?? "");
+  const displayed = [root, ...inside([root])].filter((each) => each.checkVisibility());
+  return displayed.flatMap((each) => {
+    const { opacity, fontSize } = getComputedStyle(each);
+    if (opacity === "0" || isCollapsed(each) || isAway(each))
+      return /** @type {(Element | Text)[]} */ (each.shadowRoot || hasText(each) ? [each] : []);
+    const own = fontSize === "0px" ? drawnChildren(each).filter(hasText) : [];
+    return own.filter((node) => node instanceof Text);
   });
 }
 
