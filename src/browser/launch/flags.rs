@@ -27,7 +27,6 @@ pub const FLAGS: &[&str] = &[
     "--disable-back-forward-cache",
     // A desktop has a mouse.
     "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
-    "--window-size=1280,720",
     "--v8-cache-options=none",
     "--enable-features=NetworkServiceInProcess2",
     "--password-store=basic",
