@@ -47,20 +47,20 @@ impl Page {
         arguments: Value,
         deadline: Deadline,
     ) -> Result<T> {
-        let frame = self.main_frame();
-        self.until_answered(deadline, || self.ask_once(&frame, method, arguments.clone(), deadline))
-            .await
+        self.ask_before(method, arguments, deadline, deadline).await
     }
 
     /// Asks the main frame something that it is to give up on at `limit`, ahead of the deadline.
     pub(super) async fn ask_before<T: DeserializeOwned>(
         &self,
         method: &str,
+        arguments: Value,
         limit: Deadline,
         deadline: Deadline,
     ) -> Result<T> {
         let frame = self.main_frame();
-        self.until_answered(deadline, || self.ask_once(&frame, method, json!([]), limit)).await
+        self.until_answered(deadline, || self.ask_once(&frame, method, arguments.clone(), limit))
+            .await
     }
 
     /// The answers of the frames inside the main one, as far as they give any.

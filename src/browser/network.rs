@@ -11,7 +11,6 @@ use tokio::sync::watch;
 
 use super::Page;
 use super::arrival::Mishap;
-pub use super::awaited::SETTLE_LIMIT;
 use super::awaited::{Awaited, Cause};
 use super::connection::Session;
 use super::exchange::Exchange;

@@ -11,8 +11,8 @@ use chromiumoxide::cdp::browser_protocol::page::{
 use serde::Deserialize;
 use serde_json::json;
 
+use super::awaited::SETTLE_LIMIT;
 use super::look::Watcher;
-use super::network::SETTLE_LIMIT;
 use super::wire::Raw;
 use super::{BrowserError, Deadline, Locator, Page, Result, Visit};
 use crate::picture::{Rectangle, Sight};

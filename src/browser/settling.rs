@@ -27,7 +27,7 @@ impl Page {
             let limit = Deadline::after(TIMER_LIMIT.min(deadline.remaining()));
             let none = json!([]);
             let (main, _) = tokio::join!(
-                self.ask_before::<()>("timers", limit, deadline),
+                self.ask_before::<()>("timers", none.clone(), limit, deadline),
                 self.ask_inner_frames::<()>("timers", &none, limit)
             );
             main?;

@@ -6,11 +6,11 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use super::activity::Activity;
-use super::awaited::Cause;
+use super::awaited::{Cause, SETTLE_LIMIT};
 use super::connection::Session;
 use super::hooks::BINDING;
 use super::journal::Journal;
-use super::network::{Kind, SETTLE_LIMIT};
+use super::network::Kind;
 use super::wire::Event;
 use super::{BrowserError, Deadline, Page, Result, Visit};
 

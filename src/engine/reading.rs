@@ -36,13 +36,8 @@ pub async fn read_until_checks_hold(
     if binding.is_empty() {
         return Ok(());
     }
-    let negative = Vec::from_iter(
-        binding.iter().copied().filter(|check| check.line.expectation == Expectation::Failure),
-    );
-
-    let positive = Vec::from_iter(
-        binding.iter().copied().filter(|check| check.line.expectation == Expectation::Success),
-    );
+    let (negative, positive): (Vec<&Instruction>, Vec<_>) =
+        binding.iter().partition(|check| check.line.expectation == Expectation::Failure);
 
     let mut has_settled = false;
     // The reading on which all checks held, before the page was let settle.
